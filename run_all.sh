@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Sets up .venv on first use, then runs the notebooks, the tests or JupyterLab.
+set -euo pipefail
+
+usage() {
+  cat <<'EOF'
+usage: run_all.sh [OPTIONS] [NOTEBOOK...]   run notebooks (all by default) and write reports
+       run_all.sh test [PYTEST ARGS]        ruff, mypy, pytest and nbval
+       run_all.sh lab [JUPYTER ARGS]        open JupyterLab
+
+  --preset smoke|quick|full   how much to run (default: quick)
+  --data PATH                 add an archive or a folder of datasets first
+  --python EXE                use this environment instead of .venv
+  -p NAME=VALUE               set a notebook parameter, such as -p epochs=10
+  --update-notebooks          keep the outputs in notebooks/, as --preset full does
+EOF
+}
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")" && pwd)
+mode=run python="" args=() data=()
+while (($#)); do
+  case $1 in
+    -h | --help) usage; exit ;;
+    --python=* | --data=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
+    --python | --data)
+      (($# > 1)) || { echo "error: $1 needs a value" >&2; exit 2; }
+      if [[ $1 == --python ]]; then python=$2; else data+=(--data "$2"); fi
+      shift ;;
+    test | lab) if [[ $mode == run ]]; then mode=$1; else args+=("$1"); fi ;;
+    *) args+=("$1") ;;
+  esac
+  shift
+done
+
+if [[ -n $python ]]; then
+  found=$(command -v "$python") || { echo "error: no such Python: $python" >&2; exit 2; }
+  python=$(cd "$(dirname "$found")" && pwd)/$(basename "$found")
+  export PYTHONPATH="$root/lib${PYTHONPATH:+:$PYTHONPATH}"
+else
+  python=$root/.venv/bin/python
+  stamp=$(echo "$root" | cat - "$root/pyproject.toml" "$root/constraints.txt" | cksum)
+  (
+    # A second run_all.sh waits here for the first one's set-up.
+    if command -v flock >/dev/null; then flock 9; fi
+    if [[ $(cat "$root/.venv/installed" 2>/dev/null) != "$stamp" ]]; then
+      python3 -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and
+        "error: python3 is older than 3.11.4; see --python, or environment.yml")'
+      echo "Setting up $root/.venv (a few minutes, once)" >&2
+      python3 -m venv "$root/.venv"
+      cd "$root"
+      "$python" -m pip install --quiet -c constraints.txt -e ".[notebooks,test]"
+      echo "$stamp" >.venv/installed
+    fi
+  ) 9<"$root/pyproject.toml"
+fi
+
+if [[ $mode == run ]]; then
+  exec "$python" -m gesturebook run ${data[@]+"${data[@]}"} ${args[@]+"${args[@]}"}
+fi
+for ((i = 1; i < ${#data[@]}; i += 2)); do "$python" -m gesturebook data add "${data[i]}"; done
+if [[ $mode == lab ]]; then
+  exec "$python" -m jupyterlab --notebook-dir "$root" ${args[@]+"${args[@]}"}
+fi
+cd "$root"
+"$python" -m ruff check
+"$python" -m ruff format --check
+"$python" -m mypy
+exec "$python" -m pytest ${args[@]+"${args[@]}"}
