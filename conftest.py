@@ -1,0 +1,56 @@
+"""Tests and nbval's kernels see no real data, no network and no committed reports."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+import torch
+from hypothesis import settings as hypothesis
+
+from gesturebook import settings
+from gesturebook.datasets import catalog
+
+REAL_DATA = settings.data_folder()
+
+hypothesis.register_profile(
+    "seeded", derandomize=True, max_examples=40, deadline=None, database=None
+)
+hypothesis.load_profile("seeded")
+
+
+def pytest_configure(config):
+    scratch = TemporaryDirectory()
+    config.add_cleanup(scratch.cleanup)
+    os.environ.update(
+        GESTUREBOOK_OFFLINE="1",
+        GESTUREBOOK_PRESET="smoke",
+        GESTUREBOOK_DATA=str(Path(scratch.name, "data")),
+        GESTUREBOOK_REPORTS=str(Path(scratch.name, "reports")),
+    )
+    torch.set_num_threads(1)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+
+
+@pytest.fixture
+def data_folder(tmp_path, monkeypatch):
+    """An empty data folder of the test's own."""
+    monkeypatch.setenv("GESTUREBOOK_DATA", str(tmp_path / "my data"))
+    return settings.data_folder()
+
+
+@pytest.fixture
+def real(monkeypatch):
+    """Loads a real dataset, or skips the test."""
+    monkeypatch.setenv("GESTUREBOOK_DATA", str(REAL_DATA))
+
+    def load(name):
+        if not (REAL_DATA / name).is_dir():
+            pytest.skip(f"{name} is not in the data folder")
+        return catalog.load(name)
+
+    return load

@@ -1,0 +1,110 @@
+"""What a dataset module declares (`Source`) and what loading it gives (`Dataset`)."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gesturebook.datasets.skeletons import Skeleton
+
+
+@dataclass(frozen=True)
+class Clip:
+    id: str
+    label: str
+    subject: str
+    frames: np.ndarray  # (time, channels)
+    extra: Mapping[str, str] = field(default_factory=dict)  # further columns of `Dataset.clips`
+
+
+@dataclass(frozen=True)
+class Route:
+    """Addresses that together hold a whole dataset, within the archives' folder `under`."""
+
+    urls: Sequence[str]
+    under: str = ""
+
+
+def github_mirror(repository: str, commit: str, under: str) -> Route:
+    return Route([f"https://github.com/{repository}/archive/{commit}.tar.gz"], under)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    title: str
+    credit: str
+    homepage: str
+    pattern: str  # a regular expression for the end of the paths of the dataset's files
+    read: Callable[[Mapping[str, Path]], list[Clip]]  # from those ends, in lower case, to files
+    generate: Callable[[], list[Clip]]  # a small made-up set of the same shape
+    n_clips: int
+    fingerprint: str | None = None  # of the complete content, where it is known
+    routes: Sequence[Route] = ()  # tried in order
+    skeleton: Skeleton | None = None
+
+    @property
+    def how_to_get(self) -> str:
+        by_hand = f"get it from {self.homepage} and run `gesturebook data add PATH`"
+        return (
+            f"run `gesturebook data download {self.name}`, or {by_hand}" if self.routes else by_hand
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    source: Source
+    X: list[np.ndarray]
+    clips: pd.DataFrame  # a row for each of X: id, label, subject and the source's own columns
+    generated: bool = False
+
+    @classmethod
+    def from_clips(cls, source: Source, clips: list[Clip], generated: bool = False) -> "Dataset":
+        clips = sorted(clips, key=lambda clip: clip.id)
+        rows = [{"id": c.id, "label": c.label, "subject": c.subject, **c.extra} for c in clips]
+        X = [np.ascontiguousarray(clip.frames, np.float32) for clip in clips]
+        return cls(source, X, pd.DataFrame(rows), generated)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.column("label")
+
+    def column(self, name: str) -> np.ndarray:
+        return self.clips[name].to_numpy(str)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the parsed content, the same however the files were packed."""
+        content = hashlib.sha256(self.clips.to_csv(lineterminator="\n").encode())
+        for frames in self.X:
+            content.update(str(frames.shape).encode())
+            content.update(frames.data)
+        return content.hexdigest()[:16]
+
+    @property
+    def complete(self) -> bool:
+        return self.state == "complete"
+
+    @property
+    def state(self) -> str:
+        if self.generated:
+            return "generated"
+        if len(self.X) < self.source.n_clips:
+            return "partial"
+        as_published = self.source.fingerprint in (None, self.fingerprint)
+        return "complete" if as_published and len(self.X) == self.source.n_clips else "altered"
+
+    @property
+    def counts(self) -> str:
+        expected = "" if self.generated else f" of {self.source.n_clips:,}"
+        return (
+            f"{len(self.X):,}{expected} clips, {self.clips['label'].nunique()} classes, "
+            f"{sum(map(len, self.X)):,} frames"
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.source.title} ({self.state}): {self.counts}"

@@ -1,0 +1,80 @@
+"""The known datasets, and loading them from the data folder."""
+
+import os
+import re
+from pathlib import Path
+
+from gesturebook.datasets import cache, sbu, shrec17, utkinect
+from gesturebook.datasets.base import Dataset, Source
+from gesturebook.errors import DataError, GesturebookError, MissingDataError
+from gesturebook.settings import data_folder
+
+SOURCES = {
+    source.name: source
+    for source in (
+        utkinect.SOURCE,
+        sbu.SOURCE,
+        shrec17.SOURCE,
+    )
+}
+
+
+def source_named(name: str) -> Source:
+    if name.lower() not in SOURCES:
+        raise GesturebookError(f"unknown dataset {name!r}; the datasets are {', '.join(SOURCES)}")
+    return SOURCES[name.lower()]
+
+
+def load(name: str) -> Dataset:
+    """The dataset in the data folder, parsed once and then cached until a file changes."""
+    source = source_named(name)
+    try:
+        return read_folder(source, data_folder() / source.name)
+    except MissingDataError as error:
+        raise MissingDataError(f"{source.title}: {error}; {source.how_to_get}") from None
+
+
+def status(source: Source) -> tuple[str, str]:
+    """The dataset's state in a word, and the details."""
+    folder = data_folder() / source.name
+    try:
+        data = read_folder(source, folder)
+    except MissingDataError as error:
+        return "partial" if find_files(source, folder) else "missing", str(error)
+    except DataError as error:
+        return "damaged", str(error)
+    note = "; the content differs from the published set" if data.state == "altered" else ""
+    return data.state, data.counts + note
+
+
+def describe(source: Source) -> str:
+    state, details = status(source)
+    advice = "" if state == "complete" else f"\n{'':21}To get it, {source.how_to_get}"
+    return f"{source.name:10} {state:9} {source.title}: {details}{advice}"
+
+
+def generate(name: str) -> Dataset:
+    source = source_named(name)
+    return Dataset.from_clips(source, source.generate(), generated=True)
+
+
+def read_folder(source: Source, folder: Path) -> Dataset:
+    files = find_files(source, folder)
+    if not files:
+        raise MissingDataError("no files")
+    return cache.read(source, files, folder / ".cache")
+
+
+def find_files(source: Source, folder: Path) -> dict[str, Path]:
+    found = {}
+    for parent, _, names in os.walk(folder, followlinks=True):
+        for name in names:
+            if key := match(source, f"{parent}/{name}"):
+                found[key] = Path(parent, name)
+    return dict(sorted(found.items()))
+
+
+def match(source: Source, path: str) -> str | None:
+    """The end of `path` that identifies it within the dataset, if it belongs there."""
+    found = re.search(rf"/({source.pattern})$", "/" + path.replace("\\", "/").lower())
+    return found[1] if found and "__macosx/" not in path.lower() else None

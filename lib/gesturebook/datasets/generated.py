@@ -1,0 +1,41 @@
+"""Made-up motions that let the notebooks run where a dataset is missing. They are never results."""
+
+import zlib
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from gesturebook.datasets.skeletons import Skeleton
+
+
+def seeded(*keys: object) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(repr(keys).encode()))
+
+
+def waves(label: str, take: object, channels: int) -> np.ndarray:
+    """Smooth curves (time, channels) in about [-1, 1], shaped by the label, varied by the take."""
+    style, chance = seeded(label, channels), seeded(label, take)
+    time = np.linspace(0, 1, chance.integers(14, 23))[:, None] ** chance.uniform(0.8, 1.25)
+    height = style.uniform(-1, 1, channels) + chance.normal(0, 0.15, channels)
+    return height * np.sin(np.pi * time * style.choice([0.5, 1, 2], channels))
+
+
+def motion(skeleton: Skeleton, label: str, subject: str, take: object) -> np.ndarray:
+    """Joint positions (time, 3 x joints) of a figure that swings its limbs and drifts."""
+    offsets = np.array([offset for _, offset in skeleton.joints.values()], float)
+    offsets *= seeded(subject).uniform(0.9, 1.1)
+    curves = waves(label, (subject, take), offsets.size).reshape(-1, *offsets.shape)
+    bones = skeleton.bones
+    root, reach = bones[0, 0], np.abs(offsets).max()
+    chance = seeded(label, subject, take)
+
+    positions = np.empty_like(curves)
+    positions[:, root] = reach * ([1, 0.2, 1] * curves[:, root] + chance.normal(0, 0.1, 3))
+    turns = {root: Rotation.identity(len(curves))}
+    for parent, child in bones:
+        # The trunk sways; limbs swing.
+        swing = 0.1 if parent == root or offsets[child, 1] > 0.3 * reach > 0.05 else 0.6
+        turns[child] = turns[parent] * Rotation.from_rotvec(swing * curves[:, child])
+        positions[:, child] = positions[:, parent] + turns[child].apply(offsets[child])
+    positions += chance.normal(0, 0.01 * reach, positions.shape)
+    return positions.reshape(len(positions), -1)
