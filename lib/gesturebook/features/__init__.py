@@ -1,0 +1,1 @@
+"""Arrays to arrays: batching, normalising and augmentation."""

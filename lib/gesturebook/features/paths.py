@@ -1,0 +1,23 @@
+"""Clips as paths: points at given distances along them."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gesturebook.features.batches import take_frames
+
+
+def unit(vectors: Tensor) -> Tensor:
+    """Unit vectors along the last axis; zero stays zero."""
+    return functional.normalize(vectors, dim=-1, eps=1e-20)
+
+
+def along_path(x: Tensor, fractions: Tensor) -> Tensor:
+    """The points at `fractions` (batch, n) of the length of each path in the batch `x`."""
+    travelled = functional.pad(x.diff(dim=1).norm(dim=2).cumsum(1), (1, 0))
+    targets = fractions * travelled[:, -1:]
+    after = torch.searchsorted(travelled, targets).clamp(max=x.shape[1] - 1)
+    before = (after - 1).clamp(min=0)
+    start, end = travelled.gather(1, before), travelled.gather(1, after)
+    share = ((targets - start) / (end - start).clamp(min=1e-20)).clamp(0, 1)
+    return take_frames(x, before).lerp_(take_frames(x, after), share[..., None])

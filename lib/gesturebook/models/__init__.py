@@ -1,0 +1,1 @@
+"""Networks, their training loop, and scikit-learn estimators over lists of clips."""

@@ -1,0 +1,57 @@
+"""Matrix products on the CPU, outside autograd, by the fastest route that torch has.
+
+`torch.mm` calls MKL, which leaves the AVX-512 units of AMD processors half idle. oneDNN, also
+part of torch, fills them. Torch reaches it for float32 only through its compiler's operators.
+"""
+
+import timeit
+from collections.abc import Callable
+from functools import reduce
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+USE_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
+    torch.ops.mkldnn, "_linear_pointwise"
+)
+_ROWS_IN_CACHE = 512
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`x @ weight.T + bias`."""
+    if _suits_onednn(weight):
+        return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
+    return functional.linear(x, weight, bias)
+
+
+def repeated_linear(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tensor], Tensor]:
+    """`linear` for a weight that meets many inputs of up to `rows` rows, laid out once."""
+    if _suits_onednn(weight):
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
+        product = torch.ops.mkldnn._linear_pointwise.default
+        return lambda x: product(x, packed, bias, "none", [], "")
+    return lambda x: functional.linear(x, weight, bias)
+
+
+def weight_gradient(grad_output: Tensor, x: Tensor) -> Tensor:
+    """`grad_output.T @ x`."""
+    if not _suits_onednn(x):
+        return grad_output.T @ x
+    # oneDNN copies a transposed left operand, so that place goes to the narrower matrix.
+    blocks = zip(x.split(_ROWS_IN_CACHE), grad_output.split(_ROWS_IN_CACHE), strict=True)
+    return reduce(Tensor.add_, (linear(a.T, b.T) for a, b in blocks)).T
+
+
+def _suits_onednn(operand: Tensor) -> bool:
+    return USE_ONEDNN and operand.dtype == torch.float32
+
+
+def product_rate(threads: int, product: Callable[[Tensor, Tensor], Tensor] = linear) -> float:
+    """Floating-point operations a second in a large float32 product, at best."""
+    before, size = torch.get_num_threads(), 1536
+    torch.set_num_threads(threads)
+    matrix = torch.ones(size, size)
+    seconds = min(timeit.repeat(lambda: product(matrix, matrix), number=1, repeat=4))
+    torch.set_num_threads(before)
+    return 2 * size**3 / seconds

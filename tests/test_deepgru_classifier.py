@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.model_selection import cross_val_score
+
+from gesturebook.datasets import catalog
+from gesturebook.models.deepgru_classifier import DeepGRUClassifier
+from gesturebook.models.training import Monitor
+
+DATA = catalog.generate("utkinect")
+
+
+def small(**settings):
+    defaults = {"point_dim": 3, "widths": (16,), "epochs": 4, "random_state": 0, "device": "cpu"}
+    return DeepGRUClassifier(**defaults | settings)
+
+
+def weights(model):
+    return model.network_.state_dict()
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_it_learns_within_scikit_learn(device):
+    model = small(widths=(32,), epochs=40, batch_size=16, device=device)
+    assert cross_val_score(model, DATA.X, DATA.y, cv=2).mean() > 0.8
+
+
+@pytest.mark.parametrize("n", [129, 6])
+def test_awkward_sample_counts_train(n):
+    X = [np.full((1 + i % 3, 3), i % 2) for i in range(n)]
+    model = small(epochs=40, shift=0, learning_rate=0.01).fit(X, np.arange(n) % 2)
+    assert model.predict(X[:2]).tolist() == [0, 1]
+
+
+def test_the_seed_alone_decides_and_the_callers_random_state_is_kept():
+    before = torch.get_rng_state()
+    first = small().fit(DATA.X, DATA.y)
+    assert torch.equal(before, torch.get_rng_state())
+    torch.rand(3)
+    torch.testing.assert_close(weights(first), weights(small().fit(DATA.X, DATA.y)), rtol=0, atol=0)
+    assert (
+        first.history_[0]["loss"] != small(random_state=1).fit(DATA.X, DATA.y).history_[0]["loss"]
+    )
+
+
+@pytest.mark.parametrize("dies_after", [2, 8])
+def test_a_resumed_training_equals_an_unbroken_one(tmp_path, dies_after):
+    def die(done, _):
+        if done == dies_after:
+            raise KeyboardInterrupt
+        return {}
+
+    def note(done, _):
+        resumed_epochs.append(done)
+        return {}
+
+    resumed_epochs = []
+    model = small(epochs=8, averaged=0.5)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(DATA.X, DATA.y, Monitor(die, tmp_path / "state", 0))
+    resumed = weights(model.fit(DATA.X, DATA.y, Monitor(note, tmp_path / "state", 0)))
+    assert resumed_epochs == list(range(dies_after, 9))
+    torch.testing.assert_close(resumed, weights(model.fit(DATA.X, DATA.y)), rtol=0, atol=0)
+
+
+def test_the_returned_weights_are_the_mean_of_the_last_epochs():
+    def note(*_):
+        seen.append(model.network_.attention.score.weight.detach().clone())
+        return {}
+
+    seen, model = [], small(epochs=8)
+    model.fit(DATA.X, DATA.y, Monitor(note))
+    torch.testing.assert_close(model.network_.attention.score.weight, (seen[6] + seen[7]) / 2)
+
+
+def test_swapping_the_people_swaps_their_attention_and_nothing_else():
+    data = catalog.generate("sbu")
+    model = small(n_people=2, epochs=1).fit(data.X, data.y)
+    pair = [data.X[0], np.roll(data.X[0], 45, axis=1)]
+    first, second = model.attention(pair)
+    assert first.shape == (len(data.X[0]), 2)
+    np.testing.assert_allclose(first, second[:, ::-1], rtol=1e-5)
+    np.testing.assert_allclose(*model.predict_proba(pair), rtol=1e-5)
+
+
+def test_gpsr_can_be_switched_off(monkeypatch):
+    monkeypatch.delattr("gesturebook.features.gpsr.gpsr")
+    assert len(small(gpsr=None).fit(DATA.X, DATA.y).history_) == 4
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([np.zeros((2, 3)), np.zeros((2, 6))], [0, 1], "clip 1 has 6 channels"),
+        ([np.zeros((2, 3)), np.zeros((0, 3))], [0, 1], "clip 1 has shape"),
+        ([np.zeros((2, 3)), np.full((2, 3), np.nan)], [0, 1], "clip 1 has a missing"),
+        ([np.zeros((2, 4))] * 2, [0, 1], "4 channels do not fit"),
+        ([np.zeros((2, 3))] * 2, [0, 0], "two classes"),
+        ([np.zeros((2, 3))] * 2, [0, 1, 1], "2 clips but y has 3"),
+    ],
+)
+def test_bad_input_is_named(X, y, message):
+    with pytest.raises(ValueError, match=message):
+        small().fit(X, y)
