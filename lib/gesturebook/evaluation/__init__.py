@@ -1,0 +1,1 @@
+"""Protocols, the fold runner, run records and the statistics drawn from them."""

@@ -1,0 +1,51 @@
+"""An experiment: which data, split how, to predict what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gesturebook.datasets.base import Dataset
+from gesturebook.errors import GesturebookError
+
+# From best to worst; where two apply, the later one stands.
+STANDINGS = ("full", "reduced", "subset", "stand-in", "not-run", "generated")
+
+Details = Callable[[Any, list[np.ndarray], np.ndarray], dict[str, list[Any]]]
+
+
+def weakest(*standings: str) -> str:
+    return max(standings, key=STANDINGS.index)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    name: str
+    data: Dataset
+    protocol: Any  # a scikit-learn splitter
+    groups: str = "subject"  # the column of `data.clips` that the protocol gets as groups
+    target: str = "label"
+    stand_in: bool = False  # other real data takes the place of the paper's
+    details: Details | None = None  # (model, test clips, labels) -> more to record for each clip
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        return self.data.column(self.target)
+
+    @cached_property
+    def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        try:
+            splits = list(self.protocol.split(self.data.X, self.y, self.data.column(self.groups)))
+        except ValueError as error:
+            raise GesturebookError(f"cannot split {self.data}: {error}") from error
+        if not splits:
+            raise GesturebookError(f"{self.data} has no fold with both training and test clips")
+        return splits
+
+    @property
+    def standing(self) -> str:
+        if self.data.generated:
+            return "generated"
+        return "stand-in" if self.stand_in else "full" if self.data.complete else "subset"

@@ -1,0 +1,49 @@
+"""Training and scoring one fold. Test labels reach only the score, never the estimator."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from gesturebook.models.training import Monitor
+
+Labelled = tuple[list[np.ndarray], np.ndarray]
+
+
+def train_and_score(
+    model: Any,
+    train: Labelled,
+    test: Labelled,
+    details: Callable[..., dict[str, list[Any]]] | None = None,
+    checkpoint: Path | None = None,
+    report_progress: Callable[[float], None] = lambda share: None,
+) -> dict[str, Any]:
+    """The `predicted`, `curve` and `details` of a run record."""
+
+    def observe(done: int, epochs: int) -> dict[str, float]:
+        report_progress(done / epochs)
+        return {"test_correct": int((model.predict(test[0]) == test[1]).sum())}
+
+    if has_fit_parameter(model, "monitor"):
+        model.fit(*train, monitor=Monitor(observe, checkpoint))
+    else:
+        model.fit(*train)
+    history = getattr(model, "history_", [])
+    return {
+        "predicted": np.asarray(model.predict(test[0])).tolist(),
+        "curve": {key: [round(row[key], 4) for row in history] for key in (history or [{}])[0]},
+        "details": details(model, *test) if details else {},
+    }
+
+
+def attention_details(model: Any, X: list[np.ndarray], y: np.ndarray) -> dict[str, list[Any]]:
+    """Each clip's attention weights and class probabilities, for the attention figure."""
+    classes = model.classes_.tolist()
+    return {
+        "attention": [weights.astype(float).round(4).tolist() for weights in model.attention(X)],
+        "probabilities": [
+            dict(zip(classes, row, strict=True)) for row in model.predict_proba(X).round(3).tolist()
+        ],
+    }

@@ -1,0 +1,52 @@
+"""The long table of results, derived from run records."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from gesturebook.evaluation import published, records, statistics
+from gesturebook.evaluation.experiment import weakest
+from gesturebook.evaluation.records import Record
+from gesturebook.files import write_text
+
+COLUMNS = [
+    "experiment",
+    "method",
+    "metric",
+    "value",
+    "low",
+    "high",
+    "paper",
+    "standing",
+    "folds_done",
+    "folds_total",
+    "seeds",
+]
+
+
+def summarise(all_records: list[Record]) -> pd.DataFrame:
+    """A row for each experiment, method and metric."""
+    paper, rows = published.figures(), []
+    for (experiment, method), run in records.by_run(all_records).items():
+        done, total = len({record.fold for record in run}), run[0].folds_total
+        seeds = len({record.seed for record in run})
+        whole = len(run) == total * seeds
+        standing = weakest(*(r.standing for r in run), "full" if whole else "reduced")
+        for metric, *interval in statistics.metrics(run):
+            key = (experiment, method, metric)
+            figure = paper.get((experiment, method, metric.removeprefix("best_test_epoch_")))
+            rows.append((*key, *interval, figure, standing, done, total, seeds))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def write_csv(folder: Path) -> None:
+    """Rebuilds `results.csv`. A published figure without a record gets a `not-run` row."""
+    rows = summarise(records.load(folder)).to_dict("records")
+    present = {(row["experiment"], row["method"], row["metric"]) for row in rows}
+    for key, figure in published.figures().items():
+        if key not in present:
+            blank = {"paper": figure, "standing": "not-run", "folds_done": 0, "seeds": 0}
+            rows.append(dict(zip(COLUMNS, key, strict=False)) | blank)
+    table = pd.DataFrame(rows, columns=COLUMNS).astype({"folds_total": "Int64"})
+    table = table.sort_values(COLUMNS[:3]).round(2)
+    write_text(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))

@@ -1,0 +1,64 @@
+from dataclasses import fields
+
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from gesturebook import settings
+from gesturebook.evaluation import records, results, statistics, tables
+from gesturebook.suite.exports import save_table
+
+
+def record(fold, right, n, curve=None, **more):
+    known = {
+        "experiment": "sbu", "method": "deepgru", "fold": fold, "seed": 0, "folds_total": 2,
+        "standing": "full", "finished": "", "ids": [f"{fold}/{i}" for i in range(n)],
+        "true": ["a"] * n, "predicted": ["a"] * right + ["b"] * (n - right),
+        "curve": {"test_correct": curve} if curve else {}, "details": {},
+    }  # fmt: skip
+    return records.Record(**dict.fromkeys(f.name for f in fields(records.Record)) | known | more)
+
+
+@pytest.mark.parametrize(("right", "n"), [(0, 5), (47, 55), (199, 199)])
+def test_the_interval_is_wilsons(right, n):
+    low, high = binomtest(right, n).proportion_ci(method="wilson")
+    assert statistics.wilson(right / n, n)[1:] == pytest.approx((100 * low, 100 * high))
+
+
+def test_folds_weigh_the_same_and_more_seeds_do_not_narrow_the_interval():
+    run = [record(1, 10, 10), record(2, 20, 40)]
+    once = results.summarise(run).iloc[0]
+    twice = results.summarise([*run, record(1, 10, 10, seed=1), record(2, 20, 40, seed=1)]).iloc[0]
+    assert (once["value"], once["paper"], twice["seeds"]) == (75, 95.7, 2)
+    assert once["low"] == twice["low"]
+
+
+def test_the_best_epoch_is_per_fold_on_large_folds_and_pooled_on_tiny_ones():
+    assert statistics.best_test_epoch([record(1, 0, 50, [50, 0]), record(2, 0, 50, [0, 50])]) == 1
+    assert statistics.best_test_epoch([record(1, 0, 1, [1, 0]), record(2, 0, 1, [0, 1])]) == 0.5
+
+
+def test_our_row_follows_the_papers_and_generated_data_fills_no_cell():
+    table = tables.beside_paper("table5_sbu", results.summarise([record(1, 47, 55)]))
+    assert table.iloc[-2].tolist() == ["Pose", "DeepGRU", "95.7", "", "published", ""]
+    ours = ["Pose", "DeepGRU (ours)", "85.5", "73.8–92.4", "reduced", "1/2 folds, 1 seed"]
+    assert table.iloc[-1].tolist() == ours
+    made_up = results.summarise([record(1, 47, 55, standing="generated")])
+    last = tables.beside_paper("table5_sbu", made_up).iloc[-1]
+    assert (last["Accuracy"], last["Standing"]) == ("", "not-run")
+
+
+def test_text_in_tables_stays_text(tmp_path):
+    save_table(pd.DataFrame({"95%": ["=1+1", "$3 & a_b|<i>\\x", "-1.50"]}), tmp_path, "t")
+    assert pd.read_csv(tmp_path / "t.csv")["95%"].tolist()[::2] == ["'=1+1", "-1.50"]
+    assert r"\$3 & a\_b\|\<i>\\x" in (tmp_path / "t.md").read_text()
+    latex = (tmp_path / "t.tex").read_text()
+    assert r"\$3 \& a\_b\textbar{}\textless{}i\textgreater{}\textbackslash{}x" in latex
+    assert r"95\%" in latex
+
+
+def test_the_committed_results_follow_from_the_committed_records(tmp_path):
+    committed = settings.CHECKOUT / "reports"
+    (tmp_path / "records").symlink_to(committed / "records")
+    results.write_csv(tmp_path)
+    assert (tmp_path / "results.csv").read_text() == (committed / "results.csv").read_text()
