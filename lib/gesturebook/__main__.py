@@ -1,0 +1,3 @@
+from gesturebook.cli import main
+
+main()

@@ -1,0 +1,122 @@
+"""The `gesturebook` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gesturebook import settings
+from gesturebook.errors import GesturebookError, MissingDataError
+
+app = typer.Typer(
+    help="Reproduce DeepGRU and the hybrid MLP.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+data_app = typer.Typer(help="List, add and download datasets.")
+app.add_typer(data_app, name="data")
+
+
+@data_app.callback(invoke_without_command=True)
+def data_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        data_list()
+
+
+@data_app.command("list")
+def data_list() -> None:
+    """Show what is complete, partial or missing, and how to get it."""
+    from gesturebook.datasets import catalog
+
+    print(f"Data folder: {settings.data_folder()}")
+    for source in catalog.SOURCES.values():
+        print(catalog.describe(source))
+
+
+@data_app.command("add")
+def data_add(paths: Annotated[list[Path], typer.Argument(metavar="PATH...")]) -> None:
+    """Add datasets from archives, folders of archives, or unpacked folders."""
+    _add(paths, skip_seen=False)
+
+
+@data_app.command("download")
+def data_download(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None,
+) -> None:
+    """Download the named datasets, or all that have a public address."""
+    from gesturebook.datasets import catalog
+    from gesturebook.datasets.download import download
+
+    public = [source for source in catalog.SOURCES.values() if source.routes]
+    failed = False
+    for source in [catalog.source_named(name) for name in names or ()] or public:
+        try:
+            if catalog.status(source)[0] != "complete":
+                download(source)
+            print(catalog.describe(source))
+        except MissingDataError as error:
+            print(f"error: {error}", file=sys.stderr)
+            failed = True
+    raise typer.Exit(failed)
+
+
+@app.command()
+def run(
+    notebooks: Annotated[
+        list[str] | None, typer.Argument(help="Names, folders or paths; all by default.")
+    ] = None,
+    preset: Annotated[str, typer.Option(help="smoke, quick or full.")] = "quick",
+    data: Annotated[
+        list[Path] | None, typer.Option(help="An archive or folder to add to the data first.")
+    ] = None,
+    parameter: Annotated[
+        list[str] | None,
+        typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="A notebook parameter."),
+    ] = None,
+    update_notebooks: Annotated[
+        bool, typer.Option(help="Keep the outputs in the notebooks themselves, as `full` does.")
+    ] = False,
+) -> None:
+    """Run notebooks and write their reports. This is what ./run_all.sh calls."""
+    try:
+        import yaml
+
+        from gesturebook.suite import execute
+    except ModuleNotFoundError as error:
+        raise GesturebookError(
+            f'{error}; in the checkout, run: pip install ".[notebooks]"'
+        ) from None
+
+    values = {}
+    for pair in parameter or ():
+        name, equals, text = pair.partition("=")
+        if not (equals and text):
+            raise GesturebookError(
+                f"a parameter is written NAME=VALUE, as in -p epochs=10; got {pair!r}"
+            )
+        try:
+            values[name] = yaml.safe_load(text)
+        except yaml.YAMLError:
+            values[name] = text
+    paths = execute.find_notebooks(notebooks or [])
+    if data:
+        _add(data, skip_seen=True)
+    outcomes = execute.run_notebooks(paths, preset, values, update_notebooks or preset == "full")
+    print(f"\n{execute.closing_table(outcomes)}\n\nReports: {settings.reports_folder(preset)}")
+    raise typer.Exit(any(outcome.error for outcome in outcomes))
+
+
+def _add(paths: list[Path], skip_seen: bool) -> None:
+    from gesturebook.datasets import catalog, install
+
+    for source in install.add(paths, skip_seen):
+        print(catalog.describe(source))
+
+
+def main() -> None:
+    try:
+        app(prog_name="gesturebook")
+    except (GesturebookError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,64 @@
+"""Skeletons drawn left to right through time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import Figure
+
+from gesturebook.datasets.base import Dataset
+from gesturebook.datasets.skeletons import Skeleton
+from gesturebook.plots.style import COLOURS, new_figure
+
+
+def bone_lines(frames: np.ndarray, skeleton: Skeleton) -> np.ndarray:
+    """The front view (time, person, bone, end, xy) of frames that hold people side by side."""
+    joints = frames.reshape(len(frames), -1, len(skeleton.joints), 3)
+    return joints[:, :, skeleton.bones, :2]
+
+
+def tint(colour: str, strength: float) -> str:
+    """From nearly white at 0 to a deep shade of the colour at 1."""
+    pale, deep = 0.84 + 0.16 * np.array(to_rgb(colour)), 0.7 * np.array(to_rgb(colour))
+    return to_hex(tuple(pale + (deep - pale) * strength))
+
+
+def draw_strip(
+    axes: Axes, lines: np.ndarray, strength: np.ndarray, pitch: float | None = None
+) -> None:
+    """Draws each time of `lines` in a slot of its own; `strength` is (time, person), 0 to 1."""
+    lines = lines - np.nanmean(lines[..., :1], axis=(1, 2, 3), keepdims=True) * [1, 0]
+    pitch = pitch or 1.1 * float(np.nanmax(lines[..., 0]) - np.nanmin(lines[..., 0]))
+    for time, person in np.ndindex(strength.shape):
+        colour = tint(COLOURS[person % len(COLOURS)], float(strength[time, person]))
+        bones = lines[time, person] + [time * pitch, 0]
+        axes.add_collection(LineCollection(list(bones), colors=[colour], lw=1.3, capstyle="round"))
+    axes.autoscale_view()
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+
+
+def row_label(axes: Axes, text: str) -> None:
+    axes.set_ylabel(text, rotation=0, ha="right", va="center")
+
+
+def examples(data: Dataset, labels: Sequence[str] | None = None, poses: int = 8) -> Figure:
+    """The first clip of some classes (by default the first four), darkening with time."""
+    assert data.source.skeleton is not None
+    labels = labels or list(dict.fromkeys(data.y))[:4]
+    figure = new_figure(9, 1.15 * len(labels))
+    for axes, label in zip(figure.subplots(len(labels), squeeze=False)[:, 0], labels, strict=True):
+        frames = data.X[list(data.y).index(label)]
+        lines = bone_lines(
+            frames[np.linspace(0, len(frames) - 1, poses).astype(int)], data.source.skeleton
+        )
+        height = np.nanmax(lines[..., 1]) - np.nanmin(lines[..., 1])
+        strength = np.linspace(0.3, 1, poses)[:, None].repeat(lines.shape[1], 1)
+        draw_strip(
+            axes, lines, strength, pitch=None if lines.shape[1] > 1 else 7.5 * height / poses
+        )
+        row_label(axes, label)
+    return figure

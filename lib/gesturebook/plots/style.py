@@ -1,0 +1,36 @@
+"""The look that all figures share. They are built on `Figure`, free of pyplot's global state."""
+
+import logging
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+
+
+def use() -> None:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # remarks on every font put in a PDF
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 10,
+            "figure.titlesize": 10,
+            "font.size": 9,
+            "legend.frameon": False,
+            "pdf.fonttype": 42,
+            "text.parse_math": False,  # labels are users' text, and "$3" is a method
+        }
+    )
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure((width, height), layout="constrained")
+
+
+def stamp(figure: Figure, text: str) -> None:
+    size = 4 * figure.get_figwidth()
+    figure.text(0.5, 0.5, text, size=size, color=COLOURS[1], alpha=0.3, ha="center", va="center")

@@ -1,0 +1,1 @@
+"""What surrounds the notebooks: presets, reports and headless runs."""

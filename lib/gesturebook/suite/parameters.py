@@ -1,0 +1,28 @@
+"""Refusing mistyped notebook parameters, which papermill only warns about."""
+
+import ast
+import difflib
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+
+from gesturebook.errors import GesturebookError
+
+
+def assigned_names(source: str) -> set[str]:
+    nodes = ast.walk(ast.parse(source))
+    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+
+
+def check_injected(cells_run: Sequence[str]) -> None:
+    """Papermill's cell follows the notebook's parameters cell, and may set only what that does."""
+    for declared, injected in pairwise(cells_run):
+        if injected.startswith("# Parameters\n"):
+            check_known(assigned_names(injected), assigned_names(declared), "parameter")
+
+
+def check_known(names: Iterable[str], known: Collection[str], kind: str) -> None:
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(str(name), known, 1)
+            hint = f"did you mean {close[0]!r}?" if close else f"known: {', '.join(sorted(known))}"
+            raise GesturebookError(f"unknown {kind} {name!r}; {hint}")

@@ -1,0 +1,138 @@
+import json
+import re
+import subprocess
+import sys
+
+import nbformat
+import pandas as pd
+import pytest
+from nbformat import v4
+
+import formats
+from gesturebook.errors import GesturebookError
+from gesturebook.settings import CHECKOUT
+from gesturebook.suite import execute, parameters
+
+NOTEBOOKS = execute.find_notebooks([])
+
+
+def call(*command, cwd=None):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=cwd)
+
+
+def gesturebook(*arguments):
+    return call(sys.executable, "-m", "gesturebook", *arguments)
+
+
+@pytest.fixture
+def run_all(tmp_path, monkeypatch):
+    """Calls run_all.sh from a folder with a space in its name."""
+    (home := tmp_path / "some where").mkdir()
+    monkeypatch.setenv("GESTUREBOOK_REPORTS", "reports")
+    script = [CHECKOUT / "run_all.sh", "--python", sys.executable, "--preset", "smoke"]
+    return lambda *arguments: (call(*script, *arguments, cwd=home), home / "reports" / "smoke")
+
+
+def test_help_imports_no_heavy_library():
+    imported = call(sys.executable, "-X", "importtime", "-m", "gesturebook", "--help")
+    assert "data" in imported.stdout
+    assert not re.search(r"\| +(torch|pandas|sklearn)$", imported.stderr, re.M)
+
+
+def test_the_data_commands(tmp_path, data_folder):
+    added = gesturebook("data", "add", formats.write_zip(tmp_path / "x.zip", formats.sbu()))
+    assert "4 of 282 clips" in added.stdout
+    listing = gesturebook("data").stdout
+    assert re.search(r"sbu +partial", listing)
+    assert re.search(r"utkinect +missing.*\n.*data download utkinect", listing)
+    refused = gesturebook("data", "download", "sbuu")
+    assert refused.returncode == 1
+    assert refused.stderr.startswith("error: unknown dataset 'sbuu'")
+
+
+def test_a_failed_notebook_stops_nothing_but_fails_the_run(tmp_path, data_folder, run_all):
+    nbformat.write(v4.new_notebook(cells=[v4.new_code_cell("1 / 0")]), tmp_path / "broken.ipynb")
+    done, reports = run_all(
+        tmp_path / "broken.ipynb", "table5_sbu", "-p", "epochs=2", "-p", "folds=1"
+    )
+    assert done.returncode == 1
+    assert re.search(r"broken +- +\d+ s +FAILED\ntable5_sbu +generated +\d+ s +ok", done.stdout)
+    assert "ZeroDivisionError" in done.stdout
+
+    page = (reports / "html" / "table5_sbu.html").read_text()
+    assert "GENERATED DATA" in page
+    assert "<math" in page
+    assert not re.search(r"<script|<link|src=\"(?!data:)|url\(", page)
+    assert not [
+        *reports.rglob("*.json"),
+        *reports.glob("results.csv"),
+        *reports.glob("figures/*.png"),
+    ]
+    assert pd.read_csv(reports / "tables" / "table5_sbu.csv")["Standing"].iloc[-1] == "not-run"
+
+
+def test_real_data_goes_from_files_to_reports(real, run_all):
+    real("sbu")
+    done, reports = run_all("table5_sbu", "figure2_attention", "-p", "epochs=8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    row = pd.read_csv(reports / "results.csv").query("experiment == 'sbu'").iloc[0]
+    assert (row["standing"], row["folds_done"], row["folds_total"]) == ("reduced", 2, 5)
+    assert row["value"] > 25  # twice chance
+    written = {path.name for path in reports.rglob("*")}
+    assert {f"table5_sbu.{kind}" for kind in ("csv", "md", "tex", "html")} <= written
+    assert {"figure2_attention.png", "figure2_attention.pdf"} <= written
+    # The figure shares the table's run, or it would have replaced its records.
+    record = json.loads(next(reports.rglob("fold001*.json")).read_text())
+    assert (
+        pd.Timestamp(record["finished"]).timestamp()
+        < (reports / "html/table5_sbu.html").stat().st_mtime
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "epoch=3"], "unknown parameter 'epoch'; did you mean 'epochs'"),
+        (["table5_sub"], "did you mean 'table5_sbu'"),
+        (["--preset", "fast"], "unknown preset"),
+    ],
+)
+def test_a_mistyped_name_is_an_error(run_all, arguments, message):
+    done, _ = run_all(*arguments)
+    assert done.returncode == 1
+    assert message in done.stderr
+
+
+def test_a_mistyped_parameter_is_an_error_in_plain_papermill(tmp_path):
+    notebook = CHECKOUT / "notebooks/deepgru/figure1_architecture.ipynb"
+    done = call(
+        sys.executable, "-m", "papermill", notebook, tmp_path / "o.ipynb", "-p", "n_class", 3
+    )
+    assert done.returncode == 1
+    assert "did you mean 'n_classes'" in done.stderr
+
+
+def test_declared_parameters_pass():
+    parameters.check_injected(["a = 1\nb = 2", "# Parameters\nb = 3", "c = 4"])
+    with pytest.raises(GesturebookError, match="'c'"):
+        parameters.check_injected(["a = 1", "# Parameters\nc = 3"])
+
+
+def test_nbval_fails_when_a_checked_number_changes(tmp_path):
+    source = (CHECKOUT / "notebooks/deepgru/figure1_architecture.ipynb").read_text()
+    (tmp_path / "changed.ipynb").write_text(source.replace("3,753,224 par", "3,753,225 par"))
+    done = call(sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", cwd=tmp_path)
+    assert re.search(r"\b1 failed, \d+ passed", done.stdout)
+    assert "3,753,225" in done.stdout
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_committed_notebooks_give_nbval_something_to_compare(path):
+    notebook = nbformat.read(path, 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    checked = [cell for cell in code if "nbval-check-output" in cell.metadata.get("tags", ())]
+    assert checked
+    assert all(cell.outputs for cell in checked)
+    assert all(cell.execution_count for cell in code)
+    assert "widgets" not in notebook.metadata
+    assert str(CHECKOUT) not in path.read_text()

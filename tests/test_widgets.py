@@ -1,0 +1,111 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from gesturebook.plots.attention import AttendedClip
+from gesturebook.plots.scrubber import attention_scrubber
+from gesturebook.settings import CHECKOUT
+
+
+def clip(name, frames, predicted):
+    lines = np.random.default_rng(0).random((frames, 2, 14, 2, 2))
+    return AttendedClip(
+        name, "a", predicted, lines, np.ones((frames, 2)), {"a": 0.3, predicted: 0.7}
+    )
+
+
+def test_the_scrubber_follows_its_controls_and_escapes_labels():
+    player = attention_scrubber([clip("long", 9, "a"), clip("short", 1, "<b>")])
+    player.slider.value = 9
+    assert "long: a (frame 9 of 9)" in player.view.value
+    player.children[0].children[1].value = True
+    assert player.picker.options == ("short: a, taken for <b>",)
+    assert "taken for &lt;b&gt; (frame 1 of 1)" in player.view.value
+
+
+def test_the_scrubber_with_no_mistakes_to_show():
+    player = attention_scrubber([clip("right", 3, "a")])
+    player.children[0].children[1].value = True
+    assert player.view.value == "No clips."
+
+
+@pytest.fixture(scope="module")
+def open_in_lab(tmp_path_factory):
+    """Opens a copy of a notebook in JupyterLab in Chromium, runs it, and gives the page."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on PATH")
+    home = tmp_path_factory.mktemp("lab")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = [
+        *(
+            "--no-browser",
+            "--allow-root",
+            "--ip=127.0.0.1",
+            f"--port={port}",
+            "--expose-app-in-browser",
+        ),
+        *(
+            "--IdentityProvider.token=test",
+            "--LabApp.news_url=None",
+            "--LabApp.extension_manager=readonly",
+        ),
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    private = {
+        f"JUPYTER_{kind}_DIR": str(home / f".{kind}") for kind in ("CONFIG", "DATA", "RUNTIME")
+    }
+    server = subprocess.Popen(
+        [sys.executable, "-m", "jupyterlab", *options], cwd=home, env=os.environ | private
+    )
+    try:
+        while not list(home.glob(".RUNTIME/jpserver-*.html")):
+            assert server.poll() is None
+            time.sleep(0.2)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium)
+
+            def open_notebook(name):
+                shutil.copy(CHECKOUT / "notebooks" / f"{name}.ipynb", home)
+                page = browser.new_page(viewport={"width": 1300, "height": 900})
+                page.set_default_timeout(180_000)
+                stem = name.rpartition("/")[2]
+                page.goto(
+                    f"http://127.0.0.1:{port}/lab/workspaces/{stem}/tree/{stem}.ipynb?token=test"
+                )
+                session = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session"
+                page.wait_for_function(f"{session}?.kernel?.status == 'idle'")
+                page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+                page.locator(".widget-html-content svg").scroll_into_view_if_needed()
+                return page
+
+            yield open_notebook
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def test_the_scrubber_in_jupyterlab(open_in_lab):
+    page = open_in_lab("deepgru/figure2_attention")
+    view = page.locator(".widget-html-content svg")
+    expect(view).to_contain_text("(frame 1 of")
+    pose = view.locator("path").first.get_attribute("d")
+
+    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    expect(view).not_to_contain_text("(frame 1 of")
+    assert view.locator("path").first.get_attribute("d") != pose
+
+    picker = page.locator(".widget-dropdown select")
+    picker.select_option(index=5)
+    expect(view).to_contain_text(f"{picker.input_value()} (frame 1 of")
+    page.locator(".widget-play button").first.click()
+    expect(view).not_to_contain_text("(frame 1 of")
+    expect(page.get_by_text("Traceback")).to_have_count(0)
