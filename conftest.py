@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 import torch
+from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
 
 from gesturebook import settings
@@ -14,7 +15,12 @@ from gesturebook.datasets import catalog
 REAL_DATA = settings.data_folder()
 
 hypothesis.register_profile(
-    "seeded", derandomize=True, max_examples=40, deadline=None, database=None
+    "seeded",
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
 )
 hypothesis.load_profile("seeded")
 
@@ -41,6 +47,14 @@ def data_folder(tmp_path, monkeypatch):
     """An empty data folder of the test's own."""
     monkeypatch.setenv("GESTUREBOOK_DATA", str(tmp_path / "my data"))
     return settings.data_folder()
+
+
+@pytest.fixture
+def extras():
+    """The folder of reference files that `GESTUREBOOK_EXTRAS` names, or a skip."""
+    if not (folder := os.environ.get("GESTUREBOOK_EXTRAS")):
+        pytest.skip("GESTUREBOOK_EXTRAS is not set")
+    return Path(folder)
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from gesturebook.features.augment import scale_and_shift
-from gesturebook.features.batches import Clips, shuffled_batches
-from gesturebook.features.gpsr import draw_counts, gpsr
+from gesturebook.features.augment import rotate, scale_and_shift
+from gesturebook.features.batches import pad, shuffled_batches
+from gesturebook.features.gpsr import draw_counts, gpsr, vary_people
 from gesturebook.features.normalise import mean_and_scale
 from gesturebook.features.paths import along_path, unit
-from gesturebook.features.people import busiest_first, interleave
+from gesturebook.features.people import in_turns, side_by_side, steps_of
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def _seed():
 
 
 def batch(*clips):
-    return Clips([np.asarray(clip, float) for clip in clips])[torch.arange(len(clips))]
+    return pad([np.asarray(clip, float) for clip in clips])
 
 
 def walks(*lengths):
@@ -67,12 +67,12 @@ def test_gpsr_counts_cover_the_papers_ranges():
 def test_a_still_clip_stays_still(frames):
     x, lengths = batch(np.full((frames, 3), 2))
     assert (gpsr(x, *draw_counts(lengths)) == 2).all()
-    mean, scale = mean_and_scale(x[0])
-    assert ((x - mean) / scale == 0).all()
+    mean, scale = mean_and_scale(x.numpy())
+    assert ((x.numpy() - mean) / scale == 0).all()
 
 
 def test_a_nearly_constant_channel_is_not_blown_up():
-    _, scale = mean_and_scale(torch.randn(500, 5) * torch.tensor([1, 1, 1, 1e-7, 0]))
+    _, scale = mean_and_scale([torch.randn(500, 5).numpy() * [1, 1, 1, 1e-7, 0]])
     assert scale.min() > 0.005
 
 
@@ -96,8 +96,31 @@ def test_channels_that_are_not_points_get_one_scale_and_no_shift():
 
 def test_the_busier_person_takes_the_first_turn():
     clip = np.array([[7, 7, 0, 0], [7, 7, 1, 1]])
-    x, lengths = interleave(*batch(busiest_first(clip, 2, 2)), 2)
-    assert (x[0, :, 0].tolist(), lengths.tolist()) == ([0, 7, 1, 7], [4])
+    assert in_turns(clip, 2, 2).tolist() == [[0, 0, 0], [7, 7, 1], [1, 1, 0], [7, 7, 1]]
+
+
+def test_people_who_come_and_go_are_put_side_by_side_and_back():
+    steps = np.array([[10, 0], [11, 0], [21, 1], [22, 1], [13, 0]])
+    people, present = side_by_side(steps)
+    assert people[..., 0].tolist() == [[10, 21], [11, 21], [11, 22], [13, 22]]
+    assert steps_of(people, present).tolist() == steps.tolist()
+
+
+def test_gpsr_never_blends_one_person_into_another():
+    walking, standing = np.linspace(0, 1, 40), np.full(40, 9)
+    pair = in_turns(np.column_stack([walking, standing]), 2, None)
+    varied, alone = vary_people([pair, pair[::2]], "rescaled")
+    assert (varied[1::2] == [9, 1]).all()
+    assert varied[::2].max() < 1.01
+    assert alone.shape[1] == 2
+
+
+def test_rotation_is_rigid_and_within_its_range():
+    turned = rotate(torch.eye(3).flatten().expand(400, 1, 9), torch.full((400, 1), 0.5)).view(
+        400, 3, 3
+    )
+    torch.testing.assert_close(torch.linalg.det(turned), torch.ones(400))
+    assert float(turned[:, 0, 2].asin().abs().max()) == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize(("n", "size"), [(129, 128), (6, 128), (3, 2), (256, 128)])

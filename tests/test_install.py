@@ -46,7 +46,7 @@ def test_parts_added_one_by_one_join_up(tmp_path, data_folder):
     files = formats.utkinect()
     (tmp_path / "actionLabel.txt").write_text(files.pop("actionLabel.txt"))
     (source,) = install.add([formats.write_zip(tmp_path / "joints.zip", files)])
-    assert catalog.status(source) == ("partial", "actionLabel.txt is missing")
+    assert catalog.status(source) == ("missing", "actionLabel.txt is missing")
     install.add([tmp_path / "actionLabel.txt"])
     assert len(catalog.load("utkinect").X) == 2
     assert not any(path.is_symlink() for path in data_folder.rglob("*"))

@@ -3,15 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import formats
 from gesturebook.datasets import catalog, text, utkinect
 from gesturebook.errors import DataError, MissingDataError
-
-reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def test_utkinect_bounds_are_frame_numbers_and_repeats_keep_the_first(data_folder):
@@ -63,7 +61,7 @@ def test_shrec_has_both_labellings_and_the_split(data_folder):
             "nan," * 90 + "1",
             "line 1: 'nan' is not a finite",
         ),
-        ("sbu", "s01s02/01/001/skeleton_pos.txt", " \n", "skeleton_pos.txt: the file is empty"),
+        ("sbu", "s01s02/01/001/skeleton_pos.txt", " \n", "pos.txt, line 1: .* found none"),
         ("utkinect", "actionLabel.txt", "s01_e01\nfly: 1 2", "actionLabel.txt, line 2: expected"),
         ("utkinect", "actionLabel.txt", "s01_e01\nwalk: 1 2", "line 2: .* no frame from 1 to 2"),
         ("shrec17", "test_gestures.txt", "1 2 1 1 1 2 9", "has 3 frames, but .* line 1 says 9"),
@@ -109,7 +107,6 @@ def test_the_right_count_with_other_content_is_not_complete(data_folder):
     assert catalog.status(source)[0] == "complete"
 
 
-@reusing_tmp_path
 @given(
     arrays(float, st.tuples(st.integers(1, 5), st.just(3)), elements=st.floats(-1e6, 1e6)),
     st.sampled_from([" ", "\t", ",", ", ", ";"]),
@@ -121,7 +118,6 @@ def test_numbers_survive_any_spelling(tmp_path, values, separator, end, encoding
     np.testing.assert_allclose(text.read_numbers(tmp_path / "rows", 3), values, rtol=1e-5)
 
 
-@reusing_tmp_path
 @given(st.one_of(st.binary(), st.text("0123456789.e-, \nsna_:walk").map(str.encode)))
 def test_any_bytes_give_numbers_or_a_data_error(tmp_path, content):
     (tmp_path / "rows").write_bytes(content)
@@ -145,6 +141,8 @@ def test_generated_data_is_marked_and_repeatable(name):
         ("utkinect", "199 of 199 clips, 10 classes, 5,866 frames"),
         ("sbu", "282 of 282 clips, 8 classes, 6,822 frames"),
         ("shrec17", "2,800 of 2,800 clips, 14 classes, 164,969 frames"),
+        ("acoustic", "1,987 of 1,987 clips, 18 classes, 50,109 frames"),
+        ("inertial", "861 of 861 clips, 27 classes, 155,638 frames"),
     ],
 )
 def test_real_data_is_complete(real, name, counts):

@@ -116,6 +116,8 @@ def test_declared_parameters_pass():
     parameters.check_injected(["a = 1\nb = 2", "# Parameters\nb = 3", "c = 4"])
     with pytest.raises(GesturebookError, match="'c'"):
         parameters.check_injected(["a = 1", "# Parameters\nc = 3"])
+    with pytest.raises(GesturebookError, match="True or False"):
+        parameters.check_injected(["flag = True", "# Parameters\nflag = 'false'"])
 
 
 def test_nbval_fails_when_a_checked_number_changes(tmp_path):

@@ -93,6 +93,17 @@ def open_in_lab(tmp_path_factory):
         server.wait()
 
 
+def test_the_embedding_player_in_jupyterlab(open_in_lab):
+    page = open_in_lab("hybrid_mlp/figure4_jog_circles")
+    view = page.locator(".widget-html-content svg")
+    start = view.locator("circle").get_attribute("cx")
+    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    expect(view.locator("circle")).not_to_have_attribute("cx", start)
+    page.locator(".widget-select-multiple select").select_option(label="throwFarR")
+    expect(view).to_contain_text("throwfarr_")
+    expect(view).not_to_contain_text("jogLeftCircle")
+
+
 def test_the_scrubber_in_jupyterlab(open_in_lab):
     page = open_in_lab("deepgru/figure2_attention")
     view = page.locator(".widget-html-content svg")

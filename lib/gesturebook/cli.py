@@ -36,9 +36,15 @@ def data_list() -> None:
 
 
 @data_app.command("add")
-def data_add(paths: Annotated[list[Path], typer.Argument(metavar="PATH...")]) -> None:
+def data_add(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
+    only: Annotated[
+        str | None,
+        typer.Option("--as", metavar="NAME", help="Take only this dataset; wii needs it."),
+    ] = None,
+) -> None:
     """Add datasets from archives, folders of archives, or unpacked folders."""
-    _add(paths, skip_seen=False)
+    _add(paths, only)
 
 
 @data_app.command("download")
@@ -108,10 +114,10 @@ def run(
     raise typer.Exit(any(outcome.error for outcome in outcomes))
 
 
-def _add(paths: list[Path], skip_seen: bool) -> None:
+def _add(paths: list[Path], only: str | None = None, skip_seen: bool = False) -> None:
     from gesturebook.datasets import catalog, install
 
-    for source in install.add(paths, skip_seen):
+    for source in install.add(paths, only, skip_seen):
         print(catalog.describe(source))
 
 

@@ -6,6 +6,8 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 from gesturebook.errors import DataError
@@ -22,13 +24,43 @@ def is_archive(path: Path) -> bool:
 
 def members(path: Path, wanted: Callable[[str], object]) -> Iterator[tuple[str, bytes]]:
     """The name and content of each wanted file, in one pass."""
-    try:
+    with _reading(path):
         with path.open("rb") as file:
             start = file.read(512)
         if start.lstrip().lower().startswith((b"<!doctype", b"<html")):
             raise DataError(path, "this is a web page, not an archive")
         zipped = start.startswith(b"PK") and (start[2:3] < b"\x08")
         yield from (_zip_members if zipped else _tar_members)(path, wanted)
+
+
+def zip_names(path: Path) -> list[str]:
+    return _opened(path).namelist()
+
+
+def read_member(path: Path, name: str) -> bytes:
+    """One file of a zip that stays in place."""
+    with _reading(path):
+        archive = _opened(path)
+        _check_file(path, name, True, archive.getinfo(name).file_size)
+        return archive.read(name)
+
+
+def _opened(path: Path) -> zipfile.ZipFile:
+    with _reading(path):
+        return _open_once(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(1)
+def _open_once(path: Path, version: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)  # its index of 57,000 names takes longer than 100 files do
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # encrypted, or an unknown compression
+        raise DataError(path, str(error)) from error
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0].rstrip(":")
         raise DataError(path, f"the archive is damaged or cut short ({reason})") from error
@@ -41,10 +73,7 @@ def _zip_members(path: Path, wanted: Callable[[str], object]) -> Iterator[tuple[
             if wanted(member.filename):
                 regular = not stat.S_ISLNK(member.external_attr >> 16)
                 _check_file(path, member.filename, regular, member.file_size)
-                try:
-                    yield member.filename, archive.read(member)
-                except RuntimeError as error:  # encrypted, or an unknown compression
-                    raise DataError(path, f"cannot read {member.filename}: {error}") from error
+                yield member.filename, archive.read(member)
 
 
 def _tar_members(path: Path, wanted: Callable[[str], object]) -> Iterator[tuple[str, bytes]]:

@@ -23,14 +23,15 @@ class Clip:
 
 @dataclass(frozen=True)
 class Route:
-    """Addresses that together hold a whole dataset, within the archives' folder `under`."""
+    """Addresses that together hold a dataset, within the archives' folder `under`."""
 
     urls: Sequence[str]
     under: str = ""
+    subset: int | None = None  # its number of clips, if it is known to hold only some
 
 
-def github_mirror(repository: str, commit: str, under: str) -> Route:
-    return Route([f"https://github.com/{repository}/archive/{commit}.tar.gz"], under)
+def github_mirror(repository: str, commit: str, under: str, subset: int | None = None) -> Route:
+    return Route([f"https://github.com/{repository}/archive/{commit}.tar.gz"], under, subset)
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,28 @@ class Source:
     fingerprint: str | None = None  # of the complete content, where it is known
     routes: Sequence[Route] = ()  # tried in order
     skeleton: Skeleton | None = None
+    companions: tuple[str, ...] = ()  # endings of files that count only beside others of the set
+    linked: tuple[str, ...] = ()  # endings of files that are too many to copy, and stay in place
+    recognisable: bool = True  # whether its files' names tell it from other data
+
+    @property
+    def by_hand(self) -> str:
+        named = "" if self.recognisable else f"--as {self.name} "
+        return f"get it from {self.homepage} and run `gesturebook data add {named}PATH`"
 
     @property
     def how_to_get(self) -> str:
-        by_hand = f"get it from {self.homepage} and run `gesturebook data add PATH`"
         return (
-            f"run `gesturebook data download {self.name}`, or {by_hand}" if self.routes else by_hand
+            f"run `gesturebook data download {self.name}`, or {self.by_hand}"
+            if self.routes
+            else self.by_hand
         )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     source: Source
-    X: list[np.ndarray]
+    X: Sequence[np.ndarray]
     clips: pd.DataFrame  # a row for each of X: id, label, subject and the source's own columns
     generated: bool = False
 

@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 
 from gesturebook.datasets.base import Dataset, Source
-from gesturebook.errors import MissingDataError
+from gesturebook.errors import DataError, MissingDataError
 from gesturebook.files import replacing, write_text
 from gesturebook.fingerprints import code_fingerprint, digest
 
 
 def read(source: Source, files: Mapping[str, Path], folder: Path) -> Dataset:
     """Parses `files`, unless `folder` has the result for the same files and parser."""
-    stats = {name: path.stat() for name, path in files.items()}
+    try:
+        stats = {name: path.stat() for name, path in files.items()}
+    except FileNotFoundError as error:
+        cause = "was added in place and is gone; add it again from where it is now"
+        raise DataError(Path(error.filename).resolve(), cause) from None
     stamps = {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
     stem = folder / digest(stamps, code_fingerprint(source.read, read))
     try:
@@ -46,7 +50,21 @@ def _save(data: Dataset, stem: Path) -> None:
 
 def _load(source: Source, stem: Path) -> Dataset:
     index = json.loads(stem.with_suffix(".json").read_text())
-    values = np.asarray(np.memmap(stem.with_suffix(".f32"), np.float32, "c"))
-    pieces = np.split(values, np.prod(index["shapes"], axis=1).cumsum()[:-1])
-    X = [piece.reshape(shape) for piece, shape in zip(pieces, index["shapes"], strict=True)]
+    X = MappedClips(stem.with_suffix(".f32"), np.array(index["shapes"]))
     return Dataset(source, X, pd.DataFrame(index["clips"]))
+
+
+class MappedClips(tuple[np.ndarray, ...]):
+    """Read-only clips in a file. A worker process maps the same file instead of getting a copy."""
+
+    origin: tuple[Path, np.ndarray]
+
+    def __new__(cls, file: Path, shapes: np.ndarray) -> "MappedClips":
+        values = np.asarray(np.memmap(file, np.float32, "r"))
+        pieces = np.split(values, shapes.prod(1).cumsum()[:-1])
+        clips = super().__new__(cls, map(np.reshape, pieces, shapes))
+        clips.origin = file, shapes
+        return clips
+
+    def __reduce__(self) -> tuple[type, tuple[Path, np.ndarray]]:
+        return MappedClips, self.origin

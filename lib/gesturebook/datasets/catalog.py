@@ -4,7 +4,19 @@ import os
 import re
 from pathlib import Path
 
-from gesturebook.datasets import cache, sbu, shrec17, utkinect
+from gesturebook.datasets import (
+    acoustic,
+    cache,
+    dhg,
+    hdm05,
+    inertial,
+    ntu,
+    sbu,
+    shrec17,
+    sysu,
+    utkinect,
+    wii,
+)
 from gesturebook.datasets.base import Dataset, Source
 from gesturebook.errors import DataError, GesturebookError, MissingDataError
 from gesturebook.settings import data_folder
@@ -15,6 +27,13 @@ SOURCES = {
         utkinect.SOURCE,
         sbu.SOURCE,
         shrec17.SOURCE,
+        ntu.SOURCE,
+        sysu.SOURCE,
+        dhg.SOURCE,
+        acoustic.SOURCE,
+        wii.SOURCE,
+        inertial.SOURCE,
+        hdm05.SOURCE,
     )
 }
 
@@ -40,7 +59,7 @@ def status(source: Source) -> tuple[str, str]:
     try:
         data = read_folder(source, folder)
     except MissingDataError as error:
-        return "partial" if find_files(source, folder) else "missing", str(error)
+        return "missing", str(error)
     except DataError as error:
         return "damaged", str(error)
     note = "; the content differs from the published set" if data.state == "altered" else ""
@@ -49,7 +68,11 @@ def status(source: Source) -> tuple[str, str]:
 
 def describe(source: Source) -> str:
     state, details = status(source)
-    advice = "" if state == "complete" else f"\n{'':21}To get it, {source.how_to_get}"
+    advice = (
+        ""
+        if state == "complete"
+        else f"\n{'':21}{source.how_to_get[0].upper()}{source.how_to_get[1:]}"
+    )
     return f"{source.name:10} {state:9} {source.title}: {details}{advice}"
 
 
@@ -69,7 +92,7 @@ def find_files(source: Source, folder: Path) -> dict[str, Path]:
     found = {}
     for parent, _, names in os.walk(folder, followlinks=True):
         for name in names:
-            if key := match(source, f"{parent}/{name}"):
+            if key := match(source, f"{parent[len(str(folder)) :]}/{name}"):
                 found[key] = Path(parent, name)
     return dict(sorted(found.items()))
 

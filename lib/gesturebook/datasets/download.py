@@ -3,7 +3,7 @@
 import pooch
 
 from gesturebook.datasets.base import Route, Source
-from gesturebook.datasets.install import staging
+from gesturebook.datasets.staging import staging
 from gesturebook.errors import DataError, GesturebookError, MissingDataError
 from gesturebook.settings import offline
 
@@ -23,7 +23,7 @@ def download(source: Source) -> None:
                 failures.append(str(error))
     raise MissingDataError(
         "\n  ".join([f"could not download {source.title}:", *failures])
-        + f"\nGet it from {source.homepage} and run `gesturebook data add PATH`."
+        + f"\nInstead, {source.by_hand}."
     )
 
 
@@ -35,7 +35,7 @@ def _follow(source: Source, route: Route) -> None:
             file = stage.folder / url.rpartition("/")[2]
             try:
                 fetch(url, file, None)
-                stage.take(file, route.under)
+                stage.take([file], route.under)
             except OSError as error:
                 status = getattr(getattr(error, "response", None), "status_code", None)
                 raise DataError(url, f"HTTP {status}" if status else type(error).__name__) from None
@@ -43,7 +43,7 @@ def _follow(source: Source, route: Route) -> None:
                 raise DataError(url, error.cause) from None
             file.unlink()
         data = stage.parse(source)
-        if data is None or not data.complete:
+        if data is None or not (data.complete or len(data.X) == route.subset):
             found = "files are missing" if data is None else f"{data.state}, {data.counts}"
             raise DataError(route.urls[0], f"not the published content ({found})")
         stage.commit()

@@ -1,10 +1,12 @@
 """Made-up motions that let the notebooks run where a dataset is missing. They are never results."""
 
 import zlib
+from itertools import product
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from gesturebook.datasets.base import Clip
 from gesturebook.datasets.skeletons import Skeleton
 
 
@@ -12,10 +14,10 @@ def seeded(*keys: object) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(repr(keys).encode()))
 
 
-def waves(label: str, take: object, channels: int) -> np.ndarray:
+def waves(label: str, take: object, channels: int, frames: int = 18) -> np.ndarray:
     """Smooth curves (time, channels) in about [-1, 1], shaped by the label, varied by the take."""
     style, chance = seeded(label, channels), seeded(label, take)
-    time = np.linspace(0, 1, chance.integers(14, 23))[:, None] ** chance.uniform(0.8, 1.25)
+    time = np.linspace(0, 1, frames + chance.integers(-4, 5))[:, None] ** chance.uniform(0.8, 1.25)
     height = style.uniform(-1, 1, channels) + chance.normal(0, 0.15, channels)
     return height * np.sin(np.pi * time * style.choice([0.5, 1, 2], channels))
 
@@ -39,3 +41,13 @@ def motion(skeleton: Skeleton, label: str, subject: str, take: object) -> np.nda
         positions[:, child] = positions[:, parent] + turns[child].apply(offsets[child])
     positions += chance.normal(0, 0.01 * reach, positions.shape)
     return positions.reshape(len(positions), -1)
+
+
+def sensor_clips(channels: int, takes: int) -> list[Clip]:
+    """Three people's takes of six gestures, on channels that are not points."""
+    return [
+        Clip(f"{person}/{label}/{take}", label, person, waves(label, (person, take), channels))
+        for person, label, take in product(
+            ("p1", "p2", "p3"), [f"g{i}" for i in range(6)], range(takes)
+        )
+    ]

@@ -1,6 +1,7 @@
-"""Skeletons: which joint hangs from which, and a rest pose for generated motions."""
+"""Skeletons: which joint hangs from which, and a rest pose. Ours are in metres, y up."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ Offset = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Skeleton:
-    """Joints in channel order, each with its parent and its offset from it in metres, y up."""
+    """Joints in channel order, each with its parent and its offset from it at rest."""
 
     joints: dict[str, tuple[str | None, Offset]]
 
@@ -18,6 +19,10 @@ class Skeleton:
         return list(self.joints)
 
     @property
+    def parents(self) -> dict[str, str | None]:
+        return {name: parent for name, (parent, _) in self.joints.items()}
+
+    @cached_property
     def bones(self) -> np.ndarray:
         """(parent, child) index pairs; a parent is reached before its children."""
         names = self.names
@@ -27,7 +32,7 @@ class Skeleton:
             children = [child for child, (parent, _) in self.joints.items() if parent == name]
             pairs += [(names.index(name), names.index(child)) for child in children]
             reached.extend(children)
-        return np.array(pairs)
+        return np.array(pairs, int).reshape(-1, 2)
 
 
 def chain(
@@ -62,6 +67,16 @@ KINECT_20 = Skeleton(
         ankle=(0, -0.38, 0),
         foot=(0, -0.05, -0.1),
     )
+)
+
+KINECT_25 = Skeleton(
+    KINECT_20.joints
+    | chain("spine", "", 1, spine_shoulder=(0, 0.28, 0))
+    | {
+        f"{side}_{name}": (f"{side}_hand", offset)
+        for side in ("left", "right")
+        for name, offset in (("fingertip", (0, -0.07, 0)), ("thumb", (0, -0.03, -0.04)))
+    }
 )
 
 KINECT_15 = Skeleton(

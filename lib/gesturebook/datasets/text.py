@@ -16,16 +16,20 @@ def read_lines(path: Path) -> list[str]:
 
 def read_numbers(path: Path, columns: int) -> np.ndarray:
     """A (rows, columns) array of finite numbers. Blank lines are skipped."""
-    lines = [line.translate(_SEPARATORS) for line in read_lines(path)]
+    return parse_numbers(read_lines(path), columns, path)
+
+
+def parse_numbers(lines: list[str], columns: int, path: object, first_line: int = 1) -> np.ndarray:
+    lines = [line.translate(_SEPARATORS) for line in lines]
     if not any(map(str.strip, lines)):
-        raise DataError(path, "the file is empty")
+        raise DataError(path, "expected rows of numbers, found none", first_line)
     try:
         table = np.loadtxt(lines, ndmin=2, comments=None)
         if table.shape[1] == columns and (np.abs(table) <= np.finfo(np.float32).max).all():
             return table
     except ValueError:
         pass
-    rows = [(number, line.split()) for number, line in enumerate(lines, 1) if line.strip()]
+    rows = [(number, line.split()) for number, line in enumerate(lines, first_line) if line.strip()]
     return np.array([parse_row(fields, columns, path, number) for number, fields in rows])
 
 

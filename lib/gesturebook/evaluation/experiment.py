@@ -1,6 +1,7 @@
 """An experiment: which data, split how, to predict what."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,9 +26,11 @@ class Experiment:
     name: str
     data: Dataset
     protocol: Any  # a scikit-learn splitter
-    groups: str = "subject"  # the column of `data.clips` that the protocol gets as groups
+    groups: str | None = "subject"  # the column of `data.clips` that the protocol gets as groups
     target: str = "label"
     stand_in: bool = False  # other real data takes the place of the paper's
+    test_curve: bool = True  # whether a network is scored after every epoch
+    redrawn: bool = False  # whether each seed also draws the protocol's splits anew
     details: Details | None = None  # (model, test clips, labels) -> more to record for each clip
 
     @cached_property
@@ -36,8 +39,15 @@ class Experiment:
 
     @cached_property
     def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self.splits_for(0)
+
+    def splits_for(self, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        protocol = copy(self.protocol)
+        if self.redrawn:
+            protocol.random_state = seed
+        groups = self.data.column(self.groups) if self.groups else None
         try:
-            splits = list(self.protocol.split(self.data.X, self.y, self.data.column(self.groups)))
+            splits = list(protocol.split(self.data.X, self.y, groups))
         except ValueError as error:
             raise GesturebookError(f"cannot split {self.data}: {error}") from error
         if not splits:

@@ -17,24 +17,37 @@ def train_and_score(
     train: Labelled,
     test: Labelled,
     details: Callable[..., dict[str, list[Any]]] | None = None,
+    test_curve: bool = True,
     checkpoint: Path | None = None,
     report_progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, Any]:
-    """The `predicted`, `curve` and `details` of a run record."""
+    """The `predicted`, `curve`, `details` and `chosen` of a run record."""
 
     def observe(done: int, epochs: int) -> dict[str, float]:
         report_progress(done / epochs)
-        return {"test_correct": int((model.predict(test[0]) == test[1]).sum())}
+        return (
+            {"test_correct": int((model.predict(test[0]) == test[1]).sum())} if test_curve else {}
+        )
 
     if has_fit_parameter(model, "monitor"):
         model.fit(*train, monitor=Monitor(observe, checkpoint))
     else:
         model.fit(*train)
+    by_clip = details(model, *test) if details else {}
+    if hasattr(model, "predict_with_frames"):
+        predicted, frames = model.predict_with_frames(test[0])
+        by_clip["frames"] = [len(clip) for clip in frames]
+        by_clip["frames_correct"] = [
+            int((f == y).sum()) for f, y in zip(frames, test[1], strict=True)
+        ]
+    else:
+        predicted = model.predict(test[0])
     history = getattr(model, "history_", [])
     return {
-        "predicted": np.asarray(model.predict(test[0])).tolist(),
+        "predicted": np.asarray(predicted).tolist(),
         "curve": {key: [round(row[key], 4) for row in history] for key in (history or [{}])[0]},
-        "details": details(model, *test) if details else {},
+        "details": by_clip,
+        "chosen": getattr(model, "chosen_", {}),
     }
 
 

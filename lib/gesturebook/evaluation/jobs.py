@@ -1,7 +1,7 @@
 """A job: one method on one fold with one seed, and all that identifies its result."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.base import clone
 
 from gesturebook.evaluation import provenance, records
-from gesturebook.evaluation.experiment import Experiment, weakest
+from gesturebook.evaluation.experiment import Details, Experiment, weakest
 from gesturebook.evaluation.fold import Labelled, train_and_score
 from gesturebook.files import write_text
 from gesturebook.fingerprints import code_fingerprint, digest
@@ -24,9 +24,15 @@ class Job:
 
     identity: dict[str, Any]  # the fields of its record that are known beforehand
     model: Any
-    train: Labelled
-    test: Labelled
-    details: Callable[..., dict[str, list[Any]]] | None
+    X: Sequence[np.ndarray]
+    y: np.ndarray
+    train: np.ndarray
+    test: np.ndarray
+    details: Details | None
+    test_curve: bool
+
+    def part(self, indices: np.ndarray) -> Labelled:
+        return [self.X[i] for i in indices], self.y[indices]
 
     @property
     def name(self) -> str:
@@ -45,7 +51,13 @@ class Job:
             write_text(progress, str(share))
 
         outcome = train_and_score(
-            clone(self.model), self.train, self.test, self.details, checkpoint, report
+            clone(self.model),
+            self.part(self.train),
+            self.part(self.test),
+            self.details,
+            self.test_curve,
+            checkpoint,
+            report,
         )
         # Epochs before a resumption count too.
         seconds = max(time.monotonic() - started, sum(outcome["curve"].get("seconds", [])))
@@ -80,21 +92,31 @@ def plan(
     run["code_fingerprint"] = code_fingerprint(*definitions)
     # The splits themselves count, whatever code or description they came from.
     split_ids = [[part.tolist() for part in split] for split in splits]
-    run["run_key"] = digest(run | {"protocol": split_ids}, experiment.target, details)
+    run["run_key"] = digest(
+        run | {"protocol": split_ids},
+        experiment.target,
+        details,
+        experiment.test_curve,
+        experiment.redrawn,
+    )
     run["commit"] = provenance.commit()
 
     ids, y = data.column("id"), experiment.y
     seed_names = [name for name in model.get_params() if name.endswith("random_state")]
     for seed in range(seeds):
+        splits = experiment.splits_for(seed) if experiment.redrawn else splits
         for fold, (train, test) in enumerate(splits[:folds], 1):
             fold_seed = int(np.random.SeedSequence([seed, fold]).generate_state(1)[0])
             place = {"fold": fold, "seed": seed, "n_train": len(train)}
             yield Job(
                 run | place | {"ids": ids[test].tolist(), "true": y[test].tolist()},
                 clone(model).set_params(**dict.fromkeys(seed_names, fold_seed)),
-                ([data.X[i] for i in train], y[train]),
-                ([data.X[i] for i in test], y[test]),
+                data.X,
+                y,
+                train,
+                test,
                 experiment.details,
+                experiment.test_curve,
             )
 
 

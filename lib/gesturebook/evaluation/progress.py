@@ -57,7 +57,11 @@ def progress_bar(
 
 def estimate_seconds(jobs: list[Job], processes: int, threads: int) -> float | None:
     """Training time on this processor, for the methods that can count their arithmetic."""
-    flops = [j.model.training_flops(j.train[0]) for j in jobs if hasattr(j.model, "training_flops")]
+    flops = [
+        j.model.training_flops(j.part(j.train)[0])
+        for j in jobs
+        if hasattr(j.model, "training_flops")
+    ]
     if sum(flops) < 1e11 or torch.cuda.is_available():
         return None
     rounds = math.ceil(len(flops) / processes)

@@ -57,3 +57,30 @@ class FixedFolds(BaseCrossValidator):
             raise ValueError("FixedFolds needs `groups`")
         masks = (np.isin(groups, tested) for tested in self.test_groups)
         yield from (mask for mask in masks if mask.any() and not mask.all())
+
+
+class ExamplesPerClass(BaseCrossValidator):
+    """The user-dependent protocol: a fold for each person (`groups`), who gives `n_examples` random
+    clips of each class to train on and the rest to test."""
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(self, n_examples: int, random_state: int = 0) -> None:
+        self.n_examples = n_examples
+        self.random_state = random_state
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return len(np.unique(groups))
+
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        y, groups = np.asarray(y), np.asarray(groups)
+        order = np.random.default_rng(self.random_state).permutation(len(y))
+        for person in np.unique(groups):
+            own = order[groups[order] == person]
+            by_class = [own[y[own] == label] for label in np.unique(y[own])]
+            train = np.sort(np.concatenate([clips[: self.n_examples] for clips in by_class]))
+            if len(train) == len(own):
+                raise ValueError(f"{person} has no class with more than {self.n_examples} clips")
+            yield train, np.setdiff1d(own, train)

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 
 # The rows that this project runs too, and its names for them.
-METHODS = {"DeepGRU": "deepgru"}
+METHODS = {
+    "DeepGRU": "deepgru",
+    "Jackknife": "jackknife",
+    "$3": "dollar3",
+    "Protractor3D": "protractor3d",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,34 @@ TABLES = {
             "KRPFS": 99.0, "DeepGRU": 100.0,
         }),
     )),
+    "table2_ntu": Table(("Cross-subject", "Cross-view"), (
+        Section("Image", ("ntu-cs", "ntu-cv"), {
+            "Multitask DL": (84.6, None), "Glimpse Clouds": (86.6, 93.2),
+        }),
+        Section("Pose + image", ("ntu-cs", "ntu-cv"), {
+            "DSSCA-SSLM": (74.9, None), "STA Model (Hands)": (82.5, 88.6),
+            "Hands Attention": (84.8, 90.6), "Multitask DL": (85.5, None),
+        }),
+        Section("Pose", ("ntu-cs", "ntu-cv"), {
+            "Skeletal Quads": (38.6, 41.4), "Lie Group": (50.1, 52.8), "HBRNN": (59.1, 64.0),
+            "Dynamic Skeletons": (60.2, 65.2), "Deep LSTM": (60.7, 67.3),
+            "Part-aware LSTM": (62.9, 70.3), "ST LSTM + Trust Gates": (69.2, 77.7),
+            "STA Model": (73.2, 81.2), "LSTM + FA + VF": (73.8, 85.9),
+            "Temporal Sliding LSTM": (74.6, 81.3), "SkeletonNet": (75.9, 81.2),
+            "GCA-LSTM (direct)": (74.3, 82.8), "GCA-LSTM (stepwise)": (76.1, 84.0),
+            "JTM CNN": (76.3, 81.1), "DPTC": (76.8, 84.9), "VA-LSTM": (79.4, 87.6),
+            "Beyond Joints": (79.5, 87.6), "Clips + CNN + MTLN": (79.6, 84.8),
+            "View-invariant": (80.0, 87.2), "Dual Stream CNN": (81.1, 87.2),
+            "DPRL + GCNN": (83.5, 89.8), "DeepGRU": (84.9, 92.3),
+        }),
+    ), "Modality"),
+    "table3_sysu": Table(("Accuracy",), (
+        _one_column("", "sysu", {
+            "LAAF": 54.2, "Dynamic Skeletons": 75.5, "ST LSTM + Trust Gates": 76.5,
+            "DPRL + GCNN": 76.9, "VA-LSTM": 77.5, "GCA-LSTM (direct)": 77.8,
+            "GCA-LSTM (stepwise)": 78.6, "DeepGRU": 80.3,
+        }),
+    )),
     "table4_shrec_dhg": Table(("14 classes", "28 classes"), (
         Section("Leave one out", ("dhg14", "dhg28"), {
             "Chen et al.": (84.6, 80.3), "De Smedt et al.": (82.5, 68.1),
@@ -55,12 +88,47 @@ TABLES = {
             "GCA-LSTM (stepwise)": 94.9, "LSTM + FA + VF": 95.0, "VA-LSTM": 97.2, "DeepGRU": 95.7,
         }),
     ), "Modality"),
+    "table6_few_shot": Table(("T = 2", "T = 4"), (
+        Section("Acoustic", ("acoustic-t2", "acoustic-t4"), {
+            "Jackknife": (91.0, 94.0), "DeepGRU": (89.0, 97.4),
+        }),
+        Section("Wii Remote", ("wii-t2", "wii-t4"), {
+            "Protractor3D": (73.0, 79.6), "$3": (79.0, 86.1), "Jackknife": (96.0, 98.0),
+            "DeepGRU": (92.4, 98.3),
+        }),
+    ), "Dataset"),
+    # Ours alone: what stands in for the Wii Remote set.
+    "table6_few_shot-inertial": Table(("T = 1", "T = 2"), (
+        Section("", ("inertial-t1", "inertial-t2"), {}),
+    )),
+}  # fmt: skip
+
+
+HYBRID_METHODS = {
+    "elm": "ELM", "svm": "SVM", "mlp": "MLP",
+    "hybrid-0.1": "λ = 0.1", "hybrid-0.5": "λ = 0.5", "hybrid-0.9": "λ = 0.9",
+}  # fmt: skip
+# Mean and standard deviation over ten folds, for each of HYBRID_METHODS.
+HYBRID = {
+    ("hdm05-po-td", "frame_accuracy"):
+        [(70.40, 1.32), (83.82, 0.79), (84.35, 0.91), (84.39, 0.87), (84.57, 1.56), (84.23, 1.27)],
+    ("hdm05-po-td-nt", "frame_accuracy"):
+        [(74.28, 1.56), (87.06, 0.82), (87.42, 1.43), (87.96, 1.38), (87.34, 0.66), (87.28, 1.38)],
+    ("hdm05-po-td", "accuracy"):
+        [(91.57, 0.88), (94.95, 0.82), (95.20, 1.38), (95.46, 0.99), (95.59, 0.76), (95.55, 1.14)],
+    ("hdm05-po-td-nt", "accuracy"):
+        [(92.76, 1.53), (95.12, 0.58), (94.86, 0.99), (95.21, 0.86), (94.82, 1.17), (95.04, 0.86)],
 }  # fmt: skip
 
 
 def figures() -> dict[tuple[str, str, str], float]:
     """The published figure of each (experiment, method, metric) that this project runs."""
-    return {
+    hybrid = {
+        (experiment, method, metric): mean
+        for (experiment, metric), cells in HYBRID.items()
+        for method, (mean, _) in zip(HYBRID_METHODS, cells, strict=True)
+    }
+    return hybrid | {
         (experiment, METHODS[method], "accuracy"): value
         for table in TABLES.values()
         for section in table.sections

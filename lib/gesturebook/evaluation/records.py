@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -38,6 +38,7 @@ class Record:
     predicted: list[str]
     curve: dict[str, list[float]]  # by epoch
     details: dict[str, list[Any]]  # by test clip
+    chosen: dict[str, Any] = field(default_factory=dict)  # what the method settled while training
 
     @property
     def correct(self) -> np.ndarray:

@@ -30,13 +30,14 @@ def summarise(all_records: list[Record]) -> pd.DataFrame:
     for (experiment, method), run in records.by_run(all_records).items():
         done, total = len({record.fold for record in run}), run[0].folds_total
         seeds = len({record.seed for record in run})
+        epochs = len(run[0].curve.get("loss", ())) or None
         whole = len(run) == total * seeds
         standing = weakest(*(r.standing for r in run), "full" if whole else "reduced")
         for metric, *interval in statistics.metrics(run):
             key = (experiment, method, metric)
             figure = paper.get((experiment, method, metric.removeprefix("best_test_epoch_")))
-            rows.append((*key, *interval, figure, standing, done, total, seeds))
-    return pd.DataFrame(rows, columns=COLUMNS)
+            rows.append((*key, *interval, figure, standing, done, total, seeds, epochs))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "epochs"])
 
 
 def write_csv(folder: Path) -> None:

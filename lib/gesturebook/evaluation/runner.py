@@ -9,6 +9,7 @@ from typing import Any
 
 import joblib
 import torch
+from threadpoolctl import threadpool_limits
 
 from gesturebook.evaluation import records
 from gesturebook.evaluation.experiment import Experiment
@@ -84,7 +85,8 @@ def _work(index: int, job: Job, scratch: Path, threads: int) -> tuple[int, Recor
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        return index, job.run(scratch)
+        with threadpool_limits(threads, "blas"):
+            return index, job.run(scratch)
     finally:
         torch.set_num_threads(before)
 

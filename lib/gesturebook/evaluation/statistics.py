@@ -14,21 +14,45 @@ TINY_FOLD = 45  # test clips; with fewer, a fold's own best epoch is mostly luck
 def metrics(run: list[Record]) -> Iterator[tuple[str, float, float, float]]:
     """Each metric's name, value and 95% interval."""
     clips = len({clip for record in run for clip in record.ids})
-    accuracy = mean_over_folds(run, [record.correct.mean() for record in run])
-    yield "accuracy", *wilson(accuracy, clips)
+    yield "accuracy", *wilson(by_fold(run, [accuracy(record) for record in run]).mean(), clips)
+    if "frames" in run[0].details:
+        share = by_fold(run, [frame_accuracy(record) for record in run]).mean()
+        yield "frame_accuracy", *wilson(share, independent_frames(run))
     if all("test_correct" in record.curve for record in run):
         yield "best_test_epoch_accuracy", *wilson(best_test_epoch(run), clips)
 
 
-def mean_over_folds(run: list[Record], values: Sequence[float]) -> float:
-    """Every fold weighs the same, whatever its size and however many seeds it has."""
-    return float(pd.Series(values).groupby([record.fold for record in run]).mean().mean())
+def accuracy(record: Record) -> float:
+    return float(record.correct.mean())
+
+
+def frame_accuracy(record: Record) -> float:
+    return sum(record.details["frames_correct"]) / sum(record.details["frames"])
+
+
+SCORES = {"accuracy": accuracy, "frame_accuracy": frame_accuracy}
+
+
+def by_fold(run: list[Record], values: Sequence[float]) -> np.ndarray:
+    """Each fold's mean over seeds. Folds then weigh the same, whatever their size."""
+    return pd.Series(values).groupby(np.array([record.fold for record in run])).mean().to_numpy()
+
+
+def independent_frames(run: list[Record]) -> float:
+    """How many independent frames would be as informative, since a clip's frames err together."""
+    parts = [
+        pd.DataFrame({k: r.details[k] for k in ("frames", "frames_correct")}, r.ids) for r in run
+    ]
+    frames, correct = pd.concat(parts).groupby(level=0).mean().to_numpy().T
+    share = correct.sum() / frames.sum()
+    variance = np.square(correct - share * frames).sum() / frames.sum() ** 2
+    return min(share * (1 - share) / variance, frames.sum()) if variance else len(frames)
 
 
 def best_test_epoch(run: list[Record]) -> float:
     """What choosing the epoch on test data would report."""
     if np.mean([len(record.ids) for record in run]) >= TINY_FOLD:
-        return mean_over_folds(run, [accuracy_curve([record]).max() for record in run])
+        return by_fold(run, [accuracy_curve([record]).max() for record in run]).mean()
     seeds = {record.seed for record in run}
     return float(np.mean([accuracy_curve([r for r in run if r.seed == s]).max() for s in seeds]))
 
@@ -39,7 +63,7 @@ def accuracy_curve(run: list[Record]) -> np.ndarray:
     return correct / sum(len(record.ids) for record in run)
 
 
-def wilson(share: float, n: int) -> tuple[float, float, float]:
+def wilson(share: float, n: float) -> tuple[float, float, float]:
     """The share and Wilson's 95% interval for it. Averaged shares need not be whole counts."""
     z2 = float(ndtri(0.975)) ** 2
     centre = (n * share + z2 / 2) / (n + z2)

@@ -7,6 +7,7 @@ import pandas as pd
 from gesturebook.evaluation import published
 from gesturebook.evaluation.experiment import weakest
 
+_TITLES = {method: title for title, method in published.METHODS.items()}
 _METRIC_NAMES = {"accuracy": "ours", "best_test_epoch_accuracy": "ours, best test epoch"}
 
 
@@ -37,9 +38,9 @@ def _our_rows(
 ) -> Iterator[dict[str, str]]:
     results = results[results["experiment"].isin(section.experiments)]
     column_of = dict(zip(section.experiments, table.columns, strict=True))
-    titles = {published.METHODS[name]: name for name in section.rows if name in published.METHODS}
-    for method in dict.fromkeys([*titles, *results["method"]]):
-        title, ours = titles.get(method, method), results[results["method"] == method]
+    papers = [published.METHODS[name] for name in section.rows if name in published.METHODS]
+    for method in dict.fromkeys([*papers, *results["method"]]):
+        title, ours = _TITLES.get(method, method), results[results["method"] == method]
         if ours.empty:
             yield {"Method": f"{title} (ours)", "Standing": "not-run"}
         for metric, cells in ours.groupby("metric"):
@@ -53,5 +54,6 @@ def _our_rows(
                 row[column] = f"{cell.value:.1f}"
                 row[_interval_of(column)] = f"{cell.low:.1f}–{cell.high:.1f}"
                 seeds = "1 seed" if cell.seeds == 1 else f"{cell.seeds} seeds"
-                runs.append(f"{cell.folds_done}/{cell.folds_total} folds, {seeds}")
+                epochs = f", {cell.epochs:.0f} epochs" if pd.notna(cell.epochs) else ""
+                runs.append(f"{cell.folds_done}/{cell.folds_total} folds, {seeds}{epochs}")
             yield row | {"Run": "; ".join(dict.fromkeys(runs))}

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from gesturebook.features.rotations import euler
+
 
 def scale_and_shift(
     x: Tensor, point_dim: int | None, scale: Tensor | float, shift: Tensor | float
@@ -16,3 +18,10 @@ def scale_and_shift(
     repeats = (1, 1, x.shape[2] // axes)
     offset *= shift if point_dim else 0
     return torch.addcmul(offset.repeat(repeats), x, (1 + scale * factor).repeat(repeats))
+
+
+def rotate(x: Tensor, radians: Tensor) -> Tensor:
+    """Turns 3-D points about the origin, by up to +- `radians` (batch, 1 or 3) about x, y and z."""
+    angles = radians * (2 * torch.rand(len(x), 3) - 1)
+    turns = torch.from_numpy(euler("xyz", angles.numpy())).to(x)
+    return (x.reshape(len(x), -1, 3) @ turns.mT).view(x.shape)

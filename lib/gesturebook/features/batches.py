@@ -8,25 +8,16 @@ import torch
 from torch import Tensor
 
 
-class Clips:
-    """Clips stored end to end on a device. Indexing gives a batch and its lengths.
+def pad(clips: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+    """A batch (clips, time, channels) and its lengths.
 
-    A batch is padded with each clip's last frame, so padding adds nothing to a path's length.
+    Each clip's last frame is repeated, and missing channels are zero: neither lengthens a path.
     """
-
-    def __init__(self, X: Sequence[np.ndarray], device: torch.device | str = "cpu") -> None:
-        self.lengths = torch.tensor([len(x) for x in X])
-        self.starts = self.lengths.cumsum(0) - self.lengths
-        self.frames = torch.from_numpy(np.concatenate(X, dtype=np.float32)).to(device)
-
-    def __len__(self) -> int:
-        return len(self.lengths)
-
-    def __getitem__(self, chosen: Tensor) -> tuple[Tensor, Tensor]:
-        lengths = self.lengths[chosen]
-        time = torch.arange(int(lengths.max())).minimum(lengths[:, None] - 1)
-        rows = (self.starts[chosen, None] + time).to(self.frames.device)
-        return self.frames.index_select(0, rows.flatten()).unflatten(0, rows.shape), lengths
+    lengths, widths = zip(*(clip.shape for clip in clips), strict=True)
+    batch = np.zeros((len(clips), max(lengths), max(widths)), np.float32)
+    for rows, clip, length, width in zip(batch, clips, lengths, widths, strict=True):
+        rows[:length, :width], rows[length:, :width] = clip, clip[-1]
+    return torch.from_numpy(batch), torch.tensor(lengths)
 
 
 def shuffled_batches(n: int, batch_size: int) -> Iterable[Tensor]:

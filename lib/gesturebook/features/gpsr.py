@@ -7,13 +7,35 @@ module, and `DeepGRUClassifier(gpsr=None)` does not.
 import math
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gesturebook.features.batches import pad
 from gesturebook.features.paths import along_path, unit
+from gesturebook.features.people import side_by_side, steps_of
 
 Mode = Literal["rescaled", "literal", "resampled"]
+
+
+def vary(clips: list[np.ndarray], mode: Mode) -> list[np.ndarray]:
+    """A variant of each clip, with DeepGRU's random counts."""
+    x, lengths = pad(clips)
+    n, removed = draw_counts(lengths)
+    variants = zip(gpsr(x, n, removed, mode=mode).numpy(), n.tolist(), clips, strict=True)
+    return [variant[:length, : clip.shape[1]] for variant, length, clip in variants]
+
+
+def vary_people(clips: list[np.ndarray], mode: Mode) -> list[np.ndarray]:
+    """`vary` for people who take turns. Step by step, the path would be jumps between them."""
+    scenes = [side_by_side(clip) for clip in clips]
+    variants = vary([people.reshape(len(people), -1) for people, _ in scenes], mode)
+    varied = []
+    for variant, (_, present) in zip(variants, scenes, strict=True):
+        present = present[np.linspace(0, len(present) - 1, len(variant)).round().astype(int)]
+        varied.append(steps_of(variant.reshape(*present.shape, -1), present))
+    return varied
 
 
 def draw_counts(lengths: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,14 +1,16 @@
 """Z-scoring that survives constant channels."""
 
-import torch
-from torch import Tensor
+from collections.abc import Sequence
+
+import numpy as np
 
 
-def mean_and_scale(frames: Tensor) -> tuple[Tensor, Tensor]:
-    """Each channel's mean and deviation. A channel that barely moves is not blown up."""
-    deviation, mean = torch.std_mean(frames, 0, correction=0)
-    moving = deviation > 1e-6 * mean.abs()
-    if not moving.any():
-        return mean, torch.ones_like(mean)
-    typical = deviation[moving].median()
-    return mean, torch.where(moving, deviation.maximum(0.01 * typical), typical)
+def mean_and_scale(clips: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each channel's mean and deviation over all frames. One that barely moves is not blown up."""
+    n = sum(map(len, clips))
+    mean = np.sum([clip.sum(0, dtype=float) for clip in clips], axis=0) / n
+    deviation = np.sqrt(np.sum([np.square(clip - mean).sum(0) for clip in clips], axis=0) / n)
+    moving = deviation > 1e-6 * np.abs(mean)
+    typical = np.median(deviation[moving]) if moving.any() else 1.0
+    scale = np.where(moving, deviation.clip(min=0.01 * typical), typical)
+    return mean.astype(np.float32), scale.astype(np.float32)

@@ -1,15 +1,32 @@
 """Clips as paths: points at given distances along them."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gesturebook.features.batches import take_frames
+from gesturebook.features.batches import pad, take_frames
 
 
 def unit(vectors: Tensor) -> Tensor:
     """Unit vectors along the last axis; zero stays zero."""
     return functional.normalize(vectors, dim=-1, eps=1e-20)
+
+
+def unit_vectors(vectors: np.ndarray, floor: float = 1e-12) -> np.ndarray:
+    """The same for numpy, with vectors no longer than `floor` counting as zero."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / np.where(lengths > floor, lengths, np.inf)
+
+
+def evenly_spaced(clips: Sequence[np.ndarray], n: int) -> np.ndarray:
+    """Each clip as n points at equal distances along its path; timing and pauses are lost."""
+    batches = (pad(clips[i : i + 64])[0] for i in range(0, len(clips), 64))
+    return torch.cat(
+        [along_path(x, torch.linspace(0, 1, n).expand(len(x), n)) for x in batches]
+    ).numpy()
 
 
 def along_path(x: Tensor, fractions: Tensor) -> Tensor:

@@ -11,10 +11,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from gesturebook.features import gpsr
-from gesturebook.features.augment import scale_and_shift
-from gesturebook.features.batches import Clips, check_clips, shuffled_batches
+from gesturebook.features.augment import rotate, scale_and_shift
+from gesturebook.features.batches import check_clips, pad, shuffled_batches
 from gesturebook.features.normalise import mean_and_scale
-from gesturebook.features.people import busiest_first, interleave, motion_order
+from gesturebook.features.people import in_turns, motion_order
 from gesturebook.models.deepgru import PAPER_WIDTHS, DeepGRU
 from gesturebook.models.inputs import check_layout, draw_seed, encode_labels
 from gesturebook.models.training import Monitor, pick_device, refit_batch_norm, seeded, train
@@ -23,9 +23,10 @@ from gesturebook.models.training import Monitor, pick_device, refit_batch_norm, 
 class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     """Classifies a list of (time, channels) arrays of any lengths.
 
-    `point_dim` says that the channels are 2-D or 3-D points, and `n_people` that each frame holds
-    that many skeletons side by side. Each augmentation reaches a clip with probability
-    `augmented`. The fitted weights are the mean over the last `averaged` share of the epochs.
+    `point_dim` says that the channels are 2-D or 3-D points. `n_people` says that each frame holds
+    that many skeletons side by side; `person_channel` instead says that people already take turns
+    along time, and that the last channel numbers them. Each augmentation reaches a clip with
+    probability `augmented`. The fitted weights are the mean over the last `averaged` of the epochs.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         *,
         point_dim: int | None = None,
         n_people: int = 1,
+        person_channel: bool = False,
         widths: Sequence[int] = PAPER_WIDTHS,
         epochs: int = 100,
         batch_size: int = 128,
@@ -40,6 +42,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         weight_decay: float = 0.0,
         scale: float = 0.3,
         shift: float = 1.0,
+        rotation: float = 0.0,
         gpsr: gpsr.Mode | None = "rescaled",
         augmented: float = 1 / 3,
         averaged: float = 0.25,
@@ -48,6 +51,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.point_dim = point_dim
         self.n_people = n_people
+        self.person_channel = person_channel
         self.widths = widths
         self.epochs = epochs
         self.batch_size = batch_size
@@ -55,6 +59,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         self.weight_decay = weight_decay
         self.scale = scale
         self.shift = shift
+        self.rotation = rotation
         self.gpsr = gpsr
         self.augmented = augmented
         self.averaged = averaged
@@ -64,18 +69,17 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Sequence[Any], y: Any, monitor: Monitor | None = None) -> Self:
         X = check_clips(X)
         self.n_features_in_ = X[0].shape[1]
-        check_layout(self.n_features_in_, self.point_dim, self.n_people)
-        if self.gpsr not in (None, *get_args(gpsr.Mode)):
-            raise ValueError(f"gpsr must be None or one of {get_args(gpsr.Mode)}")
+        self._check_settings()
         self.classes_, codes = encode_labels(y, len(X))
-        self.device_ = pick_device(self.device)
-        clips, targets = self._clips(X), torch.from_numpy(codes).to(self.device_)
-        n_features = self.n_features_in_ // self.n_people
-        self.mean_, self.scale_ = mean_and_scale(clips.frames.view(-1, n_features))
+        self.device_, seed = pick_device(self.device), draw_seed(self.random_state)
+        clips, targets = self._steps(X), torch.from_numpy(codes).to(self.device_)
+        statistics = mean_and_scale([self._inputs(clip) for clip in clips])
+        self.mean_, self.scale_ = (torch.from_numpy(s).to(self.device_) for s in statistics)
 
-        seed = draw_seed(self.random_state)
         with seeded(seed):
-            self.network_ = DeepGRU(n_features, len(self.classes_), self.widths).to(self.device_)
+            self.network_ = DeepGRU(len(self.mean_), len(self.classes_), self.widths).to(
+                self.device_
+            )
         optimizer = torch.optim.Adam(
             self.network_.parameters(),
             self.learning_rate,
@@ -85,7 +89,8 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
 
         def losses(_: int) -> Iterator[Tensor]:
             for chosen in shuffled_batches(len(clips), self.batch_size):
-                logits = self.network_(*self._steps(*self.augment(*clips[chosen])))
+                x, lengths = self.augmented_batch([clips[i] for i in chosen.tolist()])
+                logits = self.network_((x - self.mean_) / self.scale_, lengths)
                 yield functional.cross_entropy(logits, targets[chosen])
 
         averaged = max(1, round(self.averaged * self.epochs))
@@ -95,23 +100,25 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         refit_batch_norm(self.network_.head, self._attend(clips)[0])
         return self
 
-    def augment(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """A random variant of a batch of raw frames."""
-        reached = torch.rand(3, len(x)) < self.augmented
-        if self.gpsr and reached[0].any():
-            n, removed = gpsr.draw_counts(lengths)
-            variant = gpsr.gpsr(x, n, removed, mode=self.gpsr)
-            lengths = torch.where(reached[0], n, lengths)
-            time = torch.arange(int(lengths.max()), device=x.device)
-            x, variant = (a[:, time.clamp(max=a.shape[1] - 1)] for a in (x, variant))
-            x = torch.where(reached[0, :, None, None].to(x.device), variant, x)
-        scale, shift = reached[1:, :, None, None].to(x)
-        return scale_and_shift(x, self.point_dim, self.scale * scale, self.shift * shift), lengths
+    def augmented_batch(self, clips: list[np.ndarray]) -> tuple[Tensor, Tensor]:
+        """A random variant of these clips of steps, padded and not yet z-scored."""
+        reached = torch.rand(4, len(clips)) < self.augmented
+        if self.gpsr and (chosen := reached[0].nonzero()[:, 0].tolist()):
+            vary = gpsr.vary_people if self._takes_turns else gpsr.vary
+            variants = dict(zip(chosen, vary([clips[i] for i in chosen], self.gpsr), strict=True))
+            clips = [variants.get(i, clip) for i, clip in enumerate(clips)]
+        x, lengths = self._padded(clips)
+        turned, scaled, shifted = reached[1:, :, None, None].to(x)
+        if self.rotation:
+            x = rotate(x, self.rotation * turned[:, 0].cpu())
+        return scale_and_shift(
+            x, self.point_dim, self.scale * scaled, self.shift * shifted
+        ), lengths
 
     @torch.no_grad()
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
         check_is_fitted(self)
-        features, _ = self._attend(self._clips(check_clips(X, self.n_features_in_)))
+        features, _ = self._attend(self._steps(check_clips(X, self.n_features_in_)))
         return self.network_.head(features).double().softmax(1).cpu().numpy()
 
     def predict(self, X: Sequence[Any]) -> np.ndarray:
@@ -123,8 +130,12 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = check_clips(X, self.n_features_in_)
         weights = []
-        for x, steps in zip(X, self._attend(self._clips(X))[1], strict=True):
-            place = motion_order(x, self.n_people, self.point_dim or 1).argsort()
+        for x, steps in zip(X, self._attend(self._steps(X))[1], strict=True):
+            place = (
+                motion_order(x, self.n_people, self.point_dim).argsort()
+                if self.n_people > 1
+                else [0]
+            )
             weights.append(steps.view(-1, self.n_people)[: len(x)].cpu().numpy()[:, place])
         return weights
 
@@ -135,21 +146,40 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         steps = sum(map(len, X)) * self.n_people * self.epochs
         return 6.0 * steps * sum(p.numel() for p in encoder.parameters())
 
-    def _clips(self, X: list[np.ndarray]) -> Clips:
-        return Clips(
-            [busiest_first(x, self.n_people, self.point_dim or 1) for x in X], self.device_
-        )
+    def _check_settings(self) -> None:
+        check_layout(self.n_features_in_ - self.person_channel, self.point_dim, self.n_people)
+        if self.gpsr not in (None, *get_args(gpsr.Mode)):
+            raise ValueError(f"gpsr must be None or one of {get_args(gpsr.Mode)}")
+        if self.rotation and self.point_dim != 3:
+            raise ValueError("rotation needs point_dim=3")
+        if self.person_channel and self.n_people > 1:
+            raise ValueError(
+                "people are side by side (n_people) or in turns (person_channel), not both"
+            )
 
-    def _steps(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        x, lengths = interleave(x, lengths, self.n_people)
-        return (x - self.mean_) / self.scale_, lengths
+    @property
+    def _takes_turns(self) -> bool:
+        return self.person_channel or self.n_people > 1
+
+    def _steps(self, X: list[np.ndarray]) -> list[np.ndarray]:
+        return X if self.n_people == 1 else [in_turns(x, self.n_people, self.point_dim) for x in X]
+
+    def _inputs(self, steps: np.ndarray) -> np.ndarray:
+        return steps[:, :-1] if self._takes_turns else steps
+
+    def _padded(self, clips: list[np.ndarray]) -> tuple[Tensor, Tensor]:
+        x, lengths = pad([self._inputs(clip) for clip in clips])
+        return x.to(self.device_), lengths
 
     @torch.no_grad()
-    def _attend(self, clips: Clips) -> tuple[Tensor, list[Tensor]]:
-        order = clips.lengths.argsort(stable=True)  # like lengths together waste the least
-        batches = [
-            self.network_.attend(*self._steps(*clips[i])) for i in order.split(self.batch_size)
-        ]
-        weights = [row for _, rows in batches for row in rows]
+    def _attend(self, clips: list[np.ndarray]) -> tuple[Tensor, list[Tensor]]:
+        order = torch.tensor([len(clip) for clip in clips]).argsort(stable=True)  # least padding
+        features: list[Tensor] = []
+        weights: list[Tensor] = []
+        for chosen in order.split(self.batch_size):
+            x, lengths = self._padded([clips[i] for i in chosen.tolist()])
+            joined, attention = self.network_.attend((x - self.mean_) / self.scale_, lengths)
+            features.append(joined)
+            weights += attention.unbind()
         back = order.argsort()
-        return torch.cat([features for features, _ in batches])[back], [weights[i] for i in back]
+        return torch.cat(features)[back], [weights[i] for i in back.tolist()]

@@ -1,4 +1,4 @@
-"""Matrix products on the CPU, outside autograd, by the fastest route that torch has.
+"""Matrix products on the CPU, by the fastest route that torch has.
 
 `torch.mm` calls MKL, which leaves the AVX-512 units of AMD processors half idle. oneDNN, also
 part of torch, fills them. Torch reaches it for float32 only through its compiler's operators.
@@ -7,6 +7,7 @@ part of torch, fills them. Torch reaches it for float32 only through its compile
 import timeit
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,7 +20,7 @@ _ROWS_IN_CACHE = 512
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`x @ weight.T + bias`."""
+    """`x @ weight.T + bias`, outside autograd."""
     if _suits_onednn(weight):
         return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
     return functional.linear(x, weight, bias)
@@ -43,8 +44,34 @@ def weight_gradient(grad_output: Tensor, x: Tensor) -> Tensor:
     return reduce(Tensor.add_, (linear(a.T, b.T) for a, b in blocks)).T
 
 
+def trainable_linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`functional.linear` of a matrix `x`, with gradients, on any device."""
+    if _suits_onednn(weight):
+        return _Linear.apply(x, weight, bias)
+    return functional.linear(x, weight, bias)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return linear(x, weight, bias)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+        x, weight = ctx.saved_tensors
+        grad = grad.contiguous()
+        grad_x = linear(grad, weight.T) if ctx.needs_input_grad[0] else None
+        # In the weight's own layout, or autograd would transpose it.
+        grad_weight = (
+            weight_gradient(x, grad).T if weight.is_contiguous() else weight_gradient(grad, x)
+        )
+        return grad_x, grad_weight, grad.sum(0)
+
+
 def _suits_onednn(operand: Tensor) -> bool:
-    return USE_ONEDNN and operand.dtype == torch.float32
+    return USE_ONEDNN and operand.dtype == torch.float32 and operand.is_cpu
 
 
 def product_rate(threads: int, product: Callable[[Tensor, Tensor], Tensor] = linear) -> float:

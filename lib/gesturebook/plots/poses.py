@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from gesturebook.datasets.base import Dataset
 from gesturebook.datasets.skeletons import Skeleton
+from gesturebook.features.people import side_by_side
 from gesturebook.plots.style import COLOURS, new_figure
 
 
@@ -52,6 +53,8 @@ def examples(data: Dataset, labels: Sequence[str] | None = None, poses: int = 8)
     figure = new_figure(9, 1.15 * len(labels))
     for axes, label in zip(figure.subplots(len(labels), squeeze=False)[:, 0], labels, strict=True):
         frames = data.X[list(data.y).index(label)]
+        if frames.shape[1] % 3:  # people take turns, and the last channel numbers them
+            frames = side_by_side(frames)[0]
         lines = bone_lines(
             frames[np.linspace(0, len(frames) - 1, poses).astype(int)], data.source.skeleton
         )

@@ -1,6 +1,7 @@
 """The look that all figures share. They are built on `Figure`, free of pyplot's global state."""
 
 import logging
+import textwrap
 
 import matplotlib as mpl
 from cycler import cycler
@@ -29,6 +30,12 @@ def use() -> None:
 
 def new_figure(width: float, height: float) -> Figure:
     return Figure((width, height), layout="constrained")
+
+
+def add_caption(figure: Figure, text: str) -> None:
+    figure.supxlabel(
+        textwrap.fill(text, round(15 * figure.get_figwidth())), size=8.5, style="italic"
+    )
 
 
 def stamp(figure: Figure, text: str) -> None:

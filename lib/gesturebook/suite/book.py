@@ -43,12 +43,28 @@ class Book:
             notice(
                 f"GENERATED DATA. {source.title} is not here, so the same code runs, at a small "
                 f"size, on made-up motions. Nothing from them is a result. For the real data, "
-                f"{source.how_to_get}."
+                f"{source.how_to_get}.",
+                "generated",
             )
             return catalog.generate(name)
         if not data.complete:
-            notice(f"{data}. This is not the paper's whole data, so results stand as `subset`.")
+            notice(
+                f"{data}. This is not the paper's whole data, so results stand as `subset`.",
+                "subset",
+            )
         return data
+
+    def load_or_stand_in(self, name: str, stand_in: str) -> tuple[Dataset, bool]:
+        """The dataset `name`, or else real data that takes its place; and whether it is that."""
+        if self.find(name) is None and (other := self.find(stand_in)) is not None:
+            source = catalog.source_named(name)
+            notice(
+                f"STAND-IN. {source.title} is not here, and {other.source.title} takes its place. "
+                f"For the paper's data, {source.how_to_get}.",
+                "stand-in",
+            )
+            return other, True
+        return self.load(name), False
 
     def find(self, name: str) -> Dataset | None:
         """The real dataset, if it is here or can be downloaded."""
@@ -95,7 +111,7 @@ class Book:
         if standings != ["generated"]:
             results.write_csv(self.folder)
         summary.loc[summary["standing"] == "generated", "paper"] = None
-        shown = summary.style.hide().format(precision=1, na_rep="", escape="html")
+        shown = summary[results.COLUMNS].style.hide().format(precision=1, na_rep="", escape="html")
         display(HTML(shown.set_uuid("run").to_html()), metadata={"standings": standings})
         return run
 
@@ -110,11 +126,12 @@ class Book:
                         f"{method} got only {correct:.0%} on generated {experiment}"
                     )
 
-    def paper_table(self, run: list[Record]) -> None:
+    def paper_table(self, run: list[Record], suffix: str = "") -> None:
         """Shows and saves the paper's table with our rows."""
-        experiments = {e for s in published.TABLES[self.name].sections for e in s.experiments}
+        name = self._file_name(suffix)
+        experiments = {e for s in published.TABLES[name].sections for e in s.experiments}
         summary = results.summarise(self.real_records(run, sorted(experiments)))
-        self.table(tables.beside_paper(self.name, summary))
+        self.table(tables.beside_paper(name, summary), suffix)
 
     def real_records(self, run: list[Record], experiments: Sequence[str]) -> list[Record]:
         """The preset's records; where `run` had no real data, those of the `full` preset."""
@@ -126,9 +143,13 @@ class Book:
         exports.save_table(table, self.folder / "tables", self._file_name(suffix))
         display(HTML(table.to_html(index=False, border=0)))
 
-    def figure(self, figure: Figure, suffix: str = "", data: Dataset | None = None) -> None:
+    def figure(
+        self, figure: Figure, suffix: str = "", data: Dataset | None = None, caption: str = ""
+    ) -> None:
         """Shows and saves a figure. One drawn from generated `data` is stamped and kept apart."""
         folder, name = self.folder / "figures", self._file_name(suffix)
+        if caption:
+            style.add_caption(figure, caption)
         if data is not None and data.generated:
             style.stamp(figure, "GENERATED DATA")
             folder /= "generated"
@@ -145,9 +166,13 @@ class Book:
         return f"{self.name}-{suffix}" if suffix else self.name
 
 
-def notice(text: str) -> None:
+def notice(text: str, standing: str) -> None:
     """A message that is hard to overlook; backticks mark code."""
     parts = html.escape(text).split("`")
     body = "".join(f"<code>{p}</code>" if i % 2 else p for i, p in enumerate(parts))
     box = "padding:1em;border:3px solid #d55e00;background:#fff3e0;color:#000;font-weight:bold"
-    display({"text/html": f'<div style="{box}">{body}</div>', "text/plain": text}, raw=True)
+    display(
+        {"text/html": f'<div style="{box}">{body}</div>', "text/plain": text},
+        raw=True,
+        metadata={"standings": [standing]},
+    )

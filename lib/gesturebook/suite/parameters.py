@@ -18,6 +18,20 @@ def check_injected(cells_run: Sequence[str]) -> None:
     for declared, injected in pairwise(cells_run):
         if injected.startswith("# Parameters\n"):
             check_known(assigned_names(injected), assigned_names(declared), "parameter")
+            defaults = _literals(declared)
+            for name, value in _literals(injected).items():
+                # `-p flag false` arrives as a string, which would count as true.
+                if isinstance(defaults.get(name), bool) and not isinstance(value, bool):
+                    raise GesturebookError(f"{name} must be True or False, not {value!r}")
+
+
+def _literals(source: str) -> dict[str, object]:
+    assignments = (node for node in ast.parse(source).body if isinstance(node, ast.Assign))
+    return {
+        ast.unparse(a.targets[0]): a.value.value
+        for a in assignments
+        if isinstance(a.value, ast.Constant)
+    }
 
 
 def check_known(names: Iterable[str], known: Collection[str], kind: str) -> None:

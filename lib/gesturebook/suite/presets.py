@@ -8,11 +8,12 @@ _NARROW = (48, 32)
 
 @dataclass(frozen=True)
 class Size:
-    epochs: int
+    epochs: int = 0
     folds: int | None = None  # the first so many; None for all
     seeds: int = 1
     widths: tuple[int, ...] = (512, 512, 256, 256, 128)
     held_out: int = 1  # clips a fold, where the paper leaves one out
+    stride: int = 1  # training sees every so-manyth frame
     reduced: bool = True  # whether each fold is less than in `full`
 
 
@@ -24,6 +25,23 @@ SIZES = {
     "utkinect": _sizes(
         Size(40, folds=2, held_out=20, widths=_NARROW), Size(50, folds=2, held_out=40), Size(100)
     ),
-    "shrec17": _sizes(Size(50, widths=_NARROW), Size(10), Size(60)),
+    "shrec17": _sizes(Size(50, widths=_NARROW), Size(8), Size(60)),
     "sbu": _sizes(Size(25, folds=2, widths=_NARROW), Size(40, folds=2), Size(150)),
+    "ntu": _sizes(Size(30, widths=_NARROW), Size(1), Size(50)),
+    "sysu": _sizes(Size(50, folds=2, widths=_NARROW), Size(10, folds=2), Size(100)),
+    "dhg": _sizes(Size(40, folds=1, widths=_NARROW), Size(3, folds=1), Size(60)),
+    # Here a seed also draws the examples. An epoch is one step, as they all fit in a batch.
+    "acoustic": _sizes(Size(30, folds=1, widths=_NARROW), Size(60, folds=2), Size(150)),
+    "motion-sensor": _sizes(Size(30, folds=1, widths=_NARROW), Size(20, folds=1), Size(150)),
+    "templates": _sizes(Size(folds=2), Size(seeds=2), Size(seeds=10)),
+    "hdm05": _sizes(
+        Size(8, folds=2, widths=(64, 32), stride=8),
+        Size(4, folds=2, widths=(1000, 500), stride=8),
+        Size(10, widths=(1000, 500), stride=4),
+    ),
+    "hdm05-embedding": _sizes(
+        Size(8, widths=(64, 32, 2), stride=4),
+        Size(20, widths=(1000, 500, 100, 2), stride=8),
+        Size(30, widths=(1000, 500, 100, 2), stride=4),
+    ),
 }

@@ -1,0 +1,37 @@
+"""Forward kinematics for all frames at once, shared by the motion-capture formats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gesturebook.datasets.skeletons import Skeleton
+
+
+@dataclass(frozen=True)
+class Motion:
+    skeleton: Skeleton
+    positions: np.ndarray  # (time, joint, xyz)
+    root_rotation: np.ndarray  # (time, 3, 3)
+
+
+def forward(
+    skeleton: Skeleton,
+    root_path: np.ndarray,
+    root_rotation: np.ndarray,
+    turns: Mapping[str, np.ndarray],
+    moving_offsets: Mapping[str, np.ndarray] | None = None,
+) -> Motion:
+    """`turns[joint]` rotates the bone that ends at that joint, and all beyond, about its parent."""
+    names, bones = skeleton.names, skeleton.bones
+    root = next(i for i, (parent, _) in enumerate(skeleton.joints.values()) if parent is None)
+    positions = np.empty((len(root_path), len(names), 3))
+    positions[:, root], rotations = root_path, {root: root_rotation}
+    for parent, child in bones:
+        name = names[child]
+        rotations[child] = rotations[parent] @ turns[name] if name in turns else rotations[parent]
+        offset = np.asarray((moving_offsets or {}).get(name, skeleton.joints[name][1]), float)
+        positions[:, child] = positions[:, parent] + np.einsum(
+            "...ij,...j", rotations[child], offset
+        )
+    return Motion(skeleton, positions, root_rotation)

@@ -1,0 +1,140 @@
+"""One recording of a user's own sensor, and bringing many of them to the same channels."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gesturebook.datasets.delimited import read_table
+from gesturebook.errors import DataError
+
+MAX_BYTES = 64 * 2**20
+MAX_GAP_SHARE = 0.5
+
+# Columns that describe a row and measure nothing. As features they would leak the answer.
+_UNITS = r"(s|secs?|seconds|ms|msec|millis|milliseconds|us|µs|micros|ns|nanos|utc)"
+_CLOCK = re.compile(
+    rf"(\w+_)?(time|timestamp|datetime|date|epoch|elapsed)(_?(stamp|elapsed))?(_?{_UNITS})?"
+    rf"|(t|ts)(_{_UNITS})?|{_UNITS}|(frame|sample|row|seq|sequence|packet)(_?(no|nr|number|id|idx|index|counter))?"
+    r"|index|idx|unnamed_\d+|"
+)
+_ABOUT = re.compile(
+    r"(label|class|gesture|action|activity|subject|person|user|participant|trial|take)(_?id)?"
+)
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    values: np.ndarray  # (time, column), NaN where blank
+    names: list[str] | None  # None without a header
+    empty_rows: int = 0
+
+
+@dataclass(frozen=True)
+class Channels:
+    """What a set of recordings has in common, and so what a model expects."""
+
+    count: int
+    names: list[str] | None = None
+
+    def frames(self, recording: Recording) -> tuple[np.ndarray, str]:
+        """The recording's frames on these channels, and a note on any gaps that were mended."""
+        return _without_gaps(recording, self._select(recording), self.names)
+
+    def _select(self, recording: Recording) -> np.ndarray:
+        values, names = recording.values, recording.names
+        if self.names and names:
+            if missing := [name for name in self.names if name not in names]:
+                more = f" and {len(missing) - 1} more" * (len(missing) > 1)
+                raise DataError(recording.path, f"lacks the column {missing[0]!r}{more}")
+            return values[:, [names.index(name) for name in self.names]]
+        if values.shape[1] == self.count + 1 and _starts_with_clock(recording):
+            return values[:, 1:]
+        if values.shape[1] != self.count:
+            raise DataError(
+                recording.path, f"has {values.shape[1]} channels; expected {self.count}"
+            )
+        return values
+
+
+def plain_name(name: str) -> str:
+    """`Acc X`, `acc.x` and `ACC_X` are one name."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def read_recording(path: Path) -> Recording:
+    if path.stat().st_size > MAX_BYTES:
+        raise DataError(path, f"larger than {MAX_BYTES >> 20} MiB, the limit for one recording")
+    table = read_table(path)
+    names = [plain_name(name) for name in table.header or ()]
+    kept = [
+        column
+        for column in range(len(table.columns))
+        if not (names and (_CLOCK.fullmatch(names[column]) or _ABOUT.fullmatch(names[column])))
+        and not table.is_text(column)
+    ]
+    if not kept:
+        raise DataError(path, "has no column of measurements")
+    names = [names[column] for column in kept] if names else []
+    if twice := [name for name, times in Counter(names).items() if times > 1]:
+        raise DataError(path, f"two columns are named {twice[0]!r}")
+    values = np.column_stack([table.numbers(column) for column in kept])
+    return Recording(path, values, names or None, table.empty_rows)
+
+
+def common_channels(recordings: Sequence[Recording]) -> Channels:
+    """The channels that most of the recordings have."""
+    headers = [tuple(r.names) for r in recordings if r.names]
+    if headers:
+        usual = Counter(map(frozenset, headers)).most_common(1)[0][0]
+        names = next(list(header) for header in headers if frozenset(header) == usual)
+        return Channels(len(names), names)
+    count = Counter(r.values.shape[1] for r in recordings).most_common(1)[0][0]
+    clocked = np.mean([_starts_with_clock(r) for r in recordings]) > 0.9
+    return Channels(count - bool(clocked))
+
+
+def harmonise(recordings: Sequence[Recording]) -> tuple[Channels, list[np.ndarray]]:
+    channels = common_channels(recordings)
+    return channels, [channels.frames(recording)[0] for recording in recordings]
+
+
+def _starts_with_clock(recording: Recording) -> bool:
+    """Without a header, a first column that never falls and rises at a steady pace is time."""
+    first = recording.values[:, 0]
+    steps = np.diff(first[np.isfinite(first)])
+    if recording.names or recording.values.shape[1] < 2:
+        return False
+    if not len(steps):
+        return True
+    pace = np.median(steps)
+    return bool(pace > 0 and (steps >= 0).all() and np.mean(np.abs(steps - pace) < pace / 2) > 0.7)
+
+
+def _without_gaps(
+    recording: Recording, values: np.ndarray, names: list[str] | None
+) -> tuple[np.ndarray, str]:
+    """Blank rows at either end are dropped; other blanks lie on a line between their neighbours."""
+    seen = np.flatnonzero(~np.isnan(values).all(1))
+    if not len(seen):
+        raise DataError(recording.path, "every row is blank")
+    dropped = len(values) - (seen[-1] + 1 - seen[0])
+    values = values[seen[0] : seen[-1] + 1].copy()
+    blank, time = np.isnan(values), np.arange(len(values))
+    for column in np.flatnonzero(blank.any(0)):
+        gaps = blank[:, column]
+        if gaps.mean() > MAX_GAP_SHARE:
+            name = repr(names[column]) if names else column + 1
+            raise DataError(
+                recording.path, f"channel {name} is blank in {gaps.sum()} of {len(gaps)} rows"
+            )
+        values[gaps, column] = np.interp(time[gaps], time[~gaps], values[~gaps, column])
+    counts = {
+        "rows with blanks filled": blank.any(1).sum(),
+        "blank rows dropped": dropped + recording.empty_rows,
+    }
+    return values.astype(np.float32), ", ".join(f"{what}: {n}" for what, n in counts.items() if n)

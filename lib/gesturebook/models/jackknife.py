@@ -1,0 +1,64 @@
+"""Jackknife (Taranta et al., 2017) for segmented clips: banded DTW with two correction factors."""
+
+from typing import Literal
+
+import numpy as np
+
+from gesturebook.features.paths import evenly_spaced, unit_vectors
+from gesturebook.models.templates import TemplateMatcher
+
+
+class Jackknife(TemplateMatcher):
+    """`inner-product` compares directions of travel; `euclidean` compares the points themselves,
+    with `z_score` after standardising each channel within its clip."""
+
+    def __init__(
+        self,
+        *,
+        mode: Literal["inner-product", "euclidean"] = "inner-product",
+        z_score: bool = True,
+        points: int = 16,
+        radius: int = 2,
+    ) -> None:
+        self.mode = mode
+        self.z_score = z_score
+        self.points = points
+        self.radius = radius
+
+    def _prepare(self, X: list[np.ndarray]) -> np.ndarray:
+        """Two rows for the correction factors, travel and extent by channel; then the sequence."""
+        points = evenly_spaced(X, self.points).astype(float)
+        steps = np.diff(points, axis=1)
+        factors = unit_vectors(np.stack([np.abs(steps).sum(1), np.ptp(points, axis=1)], 1))
+        if self.mode == "inner-product":
+            points = unit_vectors(steps)
+        elif self.mode != "euclidean":
+            raise ValueError(f"mode must be 'inner-product' or 'euclidean', not {self.mode!r}")
+        elif self.z_score:
+            deviation = points.std(1, ddof=1, keepdims=True)
+            points = (points - points.mean(1, keepdims=True)) / np.where(
+                deviation > 1e-9, deviation, np.inf
+            )
+        return np.concatenate([factors, points], axis=1)
+
+    def _compare(self, queries: np.ndarray, templates: np.ndarray) -> np.ndarray:
+        travel, extent = ((queries[:, k] @ templates[:, k].T).clip(min=0.01) for k in (0, 1))
+        return self._warp(queries[:, 2:], templates[:, 2:]) / (travel * extent)
+
+    def _warp(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Dynamic time warping of every pair at once."""
+        n, a_squared, b_squared = a.shape[1], np.square(a).sum(2), np.square(b).sum(2)
+        above = {-1: np.zeros((len(a), len(b)))}
+        for i in range(n):
+            row: dict[int, np.ndarray] = {}
+            for j in range(max(0, i - self.radius), min(n, i + self.radius + 1)):
+                dot = a[:, i] @ b[:, j].T
+                cost = (
+                    a_squared[:, i, None] + b_squared[:, j] - 2 * dot
+                    if self.mode == "euclidean"
+                    else 1 - dot
+                )
+                ways = (above.get(j), above.get(j - 1), row.get(j - 1))
+                row[j] = cost + np.minimum.reduce([way for way in ways if way is not None])
+            above = row
+        return above[n - 1]

@@ -1,0 +1,42 @@
+"""Accuracy against a setting, a line for each method."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from gesturebook.plots.style import COLOURS, new_figure
+
+
+def accuracy_lines(rows: pd.DataFrame, x: str, line: str, panel: str, log: bool = False) -> Figure:
+    """Rows of `results.summarise` with columns for the x axis, the lines and the panels."""
+    panels = dict(list(rows.groupby(panel, sort=False)))
+    lines = list(dict.fromkeys(rows[line]))
+    figure = new_figure(4.5 * len(panels), 3.9)
+    for axes, (title, part) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+    ):
+        for name, points in part.sort_values(x).groupby(line):
+            _draw_line(axes, points, x, str(name), COLOURS[lines.index(name) % len(COLOURS)])
+        if log:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_xticks(ticks := sorted(set(part[x])), [f"{tick:g}" for tick in ticks])
+        axes.set(title=title, xlabel=x, ylabel="accuracy (%), with its 95% interval")
+        axes.legend()
+    return figure
+
+
+def _draw_line(axes: Axes, points: pd.DataFrame, x: str, name: str, colour: str) -> None:
+    axes.plot(points[x], points["value"], "-o", ms=4, color=colour, label=name)
+    axes.fill_between(points[x], points["low"], points["high"], color=colour, alpha=0.12, lw=0)
+    if (paper := points.dropna(subset="paper")).size:
+        axes.plot(
+            paper[x],
+            paper["paper"],
+            "*",
+            ms=10,
+            mfc="none",
+            color=colour,
+            label=f"{name}, published",
+        )

@@ -1,0 +1,73 @@
+"""Which HDM05 classes the hybrid MLP paper's figures show, given what data there is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gesturebook.datasets import hdm05
+from gesturebook.datasets.base import Dataset
+from gesturebook.evaluation.embedding import with_derived_class
+from gesturebook.features.pose import PoseFeatures
+from gesturebook.models.frame_baselines import FramePCA
+from gesturebook.models.hybrid_mlp import DeepAutoencoder
+from gesturebook.suite.presets import Size
+
+
+@dataclass(frozen=True)
+class Selection:
+    data: Dataset
+    classes: list[str]
+    caption: str
+
+
+def paper_features(trajectory: bool = True) -> PoseFeatures:
+    return PoseFeatures.of(
+        hdm05.SKELETON, hdm05.HEAD_HANDS_FEET, hdm05.ROOT_AXES, trajectory=trajectory
+    )
+
+
+def paper_mappings(size: Size) -> dict[str, Any]:
+    """The four panels of Figures 3 and 4."""
+    sets = {"PO+TD": paper_features(False), "PO+TD+NT": paper_features(True)}
+    settings: dict[str, Any] = {
+        "hidden": size.widths,
+        "epochs": size.epochs,
+        "stride": size.stride,
+        "random_state": 0,
+    }
+    return {
+        f"autoencoder, {name}": DeepAutoencoder(features=f, **settings) for name, f in sets.items()
+    } | {f"PCA, {name}": FramePCA(features=f) for name, f in sets.items()}
+
+
+def choose_classes(data: Dataset, paper: Sequence[str], nearest: Sequence[str]) -> Selection:
+    """The paper's classes; missing ones give way to `nearest`, and then to any."""
+    present = list(dict.fromkeys(data.y.tolist()))
+    classes = [c for c in dict.fromkeys([*paper, *nearest, *present]) if c in present][: len(paper)]
+    return Selection(data, classes, _caption(paper, classes))
+
+
+def choose_circles(data: Dataset, gait: str) -> Selection:
+    """A left and a right circle: in the paper's gait, in the other one, or a left one mirrored."""
+    paper = [f"{gait}LeftCircle", f"{gait}RightCircle"]
+    pairs = [[f"{g}LeftCircle", f"{g}RightCircle"] for g in (gait, "jog", "walk")]
+    for pair in pairs:
+        if set(pair) <= set(data.y):
+            return Selection(data, pair, _caption(paper, pair))
+    for left, _ in pairs:
+        if left in data.y:
+            classes = [left, f"{left}, mirrored"]
+            both = with_derived_class(data, left, classes[1], hdm05.mirrored)
+            return Selection(both, classes, _caption(paper, classes))
+    return choose_classes(data, paper, ())
+
+
+def _caption(paper: Sequence[str], shown: Sequence[str]) -> str:
+    missing = [name for name in paper if name not in shown]
+    if not missing:
+        return "The classes are the paper's."
+    instead = " and ".join(name for name in shown if name not in paper)
+    return (
+        f"Not in the data: {' and '.join(missing)}. Shown instead: {instead}. "
+        "What the paper says of the missing classes is untested."
+    )
