@@ -6,6 +6,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pack_sequence, pad_packed_sequence
 
 from gesturebook import DeepGRU
+from gesturebook.benchmark.baseline import plain_forward
 from gesturebook.models import products
 from gesturebook.models.packed_gru import run_gru
 
@@ -45,8 +46,11 @@ def test_the_network_follows_the_papers_equations():
     for states, length in zip(pad_packed_sequence(packed, True)[0], lengths, strict=True):
         h, last = states[:length], states[length - 1]
         context = (h @ network.attention.score.weight @ last).softmax(0) @ h
-        expected.append(torch.cat([context, network.attention.gru(context, last)]))
+        expected.append(
+            torch.cat([context, network.attention.gru(context[None], last[None])[0][0]])
+        )
     torch.testing.assert_close(network(x, lengths), network.head(torch.stack(expected)))
+    torch.testing.assert_close(network(x, lengths), plain_forward(network, x, lengths))
 
 
 @pytest.mark.parametrize(("n", "c"), [(45, 8), (66, 28)])
@@ -58,6 +62,13 @@ def test_a_sample_gives_the_same_logits_beside_a_longer_one():
     network, x = DeepGRU(6, 4).eval(), torch.randn(2, 200, 6)
     x[0, 30:] = torch.nan
     torch.testing.assert_close(network(x, [30, 200])[0], network(x[:1, :30], [30])[0])
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_no_lengths_means_no_padding(training):
+    network = DeepGRU(6, 4, widths=(16, 8), dropout=0, embedding=12).train(training)
+    x = torch.randn(5, 9, 6)
+    torch.testing.assert_close(network(x), network(x, [9] * 5), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("lengths", [[0, 3], [3, 4], [3]])

@@ -14,7 +14,7 @@ def record(fold, right, n, curve=None, **more):
         "experiment": "sbu", "method": "deepgru", "fold": fold, "seed": 0, "folds_total": 2,
         "standing": "full", "finished": "", "ids": [f"{fold}/{i}" for i in range(n)],
         "true": ["a"] * n, "predicted": ["a"] * right + ["b"] * (n - right),
-        "curve": {"test_correct": curve} if curve else {}, "details": {},
+        "curve": {"test_correct": curve} if curve else {}, "details": {}, "training_seconds": 1,
     }  # fmt: skip
     return records.Record(**dict.fromkeys(f.name for f in fields(records.Record)) | known | more)
 

@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gesturebook.classifier import GestureClassifier
     from gesturebook.models.deepgru import DeepGRU
 
-__all__ = ["DeepGRU"]
+__all__ = ["DeepGRU", "GestureClassifier"]
 
 # Imported on first use, so that the command line starts without torch.
-_HOMES = {"DeepGRU": "gesturebook.models.deepgru"}
+_HOMES = {"DeepGRU": "gesturebook.models.deepgru", "GestureClassifier": "gesturebook.classifier"}
 
 
 def __getattr__(name: str) -> Any:

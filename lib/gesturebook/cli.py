@@ -10,7 +10,7 @@ from gesturebook import settings
 from gesturebook.errors import GesturebookError, MissingDataError
 
 app = typer.Typer(
-    help="Reproduce DeepGRU and the hybrid MLP.",
+    help="Recognise your own gestures, and reproduce DeepGRU and the hybrid MLP.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -68,6 +68,70 @@ def data_download(
     raise typer.Exit(failed)
 
 
+Folder = Annotated[
+    Path, typer.Argument(help="FOLDER/<label>/*.csv or FOLDER/<person>/<label>/*.csv.")
+]
+Model = Annotated[Path, typer.Argument(help="A file from `gesturebook train`.")]
+SkipBad = Annotated[bool, typer.Option(help="Set unreadable recordings aside instead of stopping.")]
+People = Annotated[int, typer.Option(min=1, help="Skeletons side by side in each row.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
+
+
+@app.command()
+def train(
+    folder: Folder,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    method: Annotated[str, typer.Option(help="auto, kernel, fast, jackknife or deepgru.")] = "auto",
+    people: People = 1,
+    seed: Seed = 0,
+    skip_bad: SkipBad = False,
+) -> None:
+    """Train a recogniser on a folder of recordings."""
+    from gesturebook import commands
+
+    commands.train(folder, output, method, people, seed, skip_bad)
+
+
+@app.command()
+def predict(model: Model, files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> None:
+    """Print file,label,confidence for each recording; a folder stands for all in it."""
+    from gesturebook import commands
+
+    raise typer.Exit(not commands.predict(model, files))
+
+
+@app.command()
+def evaluate(
+    folder: Folder,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The report to write.")] = Path(
+        "evaluation.html"
+    ),
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="Repeatable. By default auto, kernel, fast and jackknife."),
+    ] = None,
+    people: People = 1,
+    skip_bad: SkipBad = False,
+) -> None:
+    """Compare methods on held-out people or recordings, and look for wrong labels."""
+    from gesturebook import commands
+
+    commands.evaluate(
+        folder, output, method or ["auto", "kernel", "fast", "jackknife"], people, skip_bad
+    )
+
+
+@app.command()
+def export(
+    model: Model,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
+) -> None:
+    """Write a model as ONNX, from raw frames to probabilities, and check that it agrees."""
+    from gesturebook import commands
+
+    commands.export(model, output)
+
+
 @app.command()
 def run(
     notebooks: Annotated[
@@ -112,6 +176,18 @@ def run(
     outcomes = execute.run_notebooks(paths, preset, values, update_notebooks or preset == "full")
     print(f"\n{execute.closing_table(outcomes)}\n\nReports: {settings.reports_folder(preset)}")
     raise typer.Exit(any(outcome.error for outcome in outcomes))
+
+
+@app.command()
+def benchmark(
+    threads: Annotated[int, typer.Option(min=1, help="Folds run with one thread each.")] = 1,
+) -> None:
+    """Time the paper's training step beside plain PyTorch. Run it on an idle machine."""
+    from gesturebook.benchmark import training_step
+    from gesturebook.evaluation import provenance
+
+    table = training_step.measure(threads)
+    print(provenance.hardware(), table.to_string(index=False), sep="\n")
 
 
 def _add(paths: list[Path], only: str | None = None, skip_seen: bool = False) -> None:

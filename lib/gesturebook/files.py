@@ -1,5 +1,6 @@
-"""Atomic writes: a reader sees the old file or the new one, whenever the writer dies."""
+"""Safe writing. A reader sees the old file or the new one, whenever the writer dies."""
 
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,3 +22,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def inert_cell(text: str) -> str:
+    """Text for a CSV cell that a spreadsheet will not run as a formula."""
+    return f"'{text}" if re.match(r"[=+@\t\r]|-(?![\d.]+$)", text) else text

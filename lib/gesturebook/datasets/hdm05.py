@@ -120,9 +120,9 @@ def _points(motion: Motion, to_metres: float) -> np.ndarray:
 
 def mirrored(frames: np.ndarray) -> np.ndarray:
     """The clip as seen in a mirror: left for right."""
-    names = SKELETON.names
-    twins = ({"l": "r", "r": "l"}.get(name[0], "") + name[1:] for name in names)
-    order = [names.index(twin) if twin in names else i for i, twin in enumerate(twins)]
+    order = np.arange(len(SKELETON.joints))
+    left, right = np.array(SKELETON.mirror_pairs).T
+    order[left], order[right] = right, left
     points = frames.reshape(len(frames), -1, 3)[:, order]
     return (points * np.array([-1, 1, 1], frames.dtype)).reshape(frames.shape)
 

@@ -1,29 +1,25 @@
 """One recording of a user's own sensor, and bringing many of them to the same channels."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
+from gesturebook.datasets.amc import read_amc
+from gesturebook.datasets.asf import read_asf
+from gesturebook.datasets.bvh import read_bvh
+from gesturebook.datasets.columns import is_measurement, plain_name
 from gesturebook.datasets.delimited import read_table
 from gesturebook.errors import DataError
 
 MAX_BYTES = 64 * 2**20
 MAX_GAP_SHARE = 0.5
 
-# Columns that describe a row and measure nothing. As features they would leak the answer.
-_UNITS = r"(s|secs?|seconds|ms|msec|millis|milliseconds|us|µs|micros|ns|nanos|utc)"
-_CLOCK = re.compile(
-    rf"(\w+_)?(time|timestamp|datetime|date|epoch|elapsed)(_?(stamp|elapsed))?(_?{_UNITS})?"
-    rf"|(t|ts)(_{_UNITS})?|{_UNITS}|(frame|sample|row|seq|sequence|packet)(_?(no|nr|number|id|idx|index|counter))?"
-    r"|index|idx|unnamed_\d+|"
-)
-_ABOUT = re.compile(
-    r"(label|class|gesture|action|activity|subject|person|user|participant|trial|take)(_?id)?"
-)
+SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".bvh", ".amc")
 
 
 @dataclass(frozen=True)
@@ -61,21 +57,63 @@ class Channels:
         return values
 
 
-def plain_name(name: str) -> str:
-    """`Acc X`, `acc.x` and `ACC_X` are one name."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
-
-
 def read_recording(path: Path) -> Recording:
+    if not path.is_file():
+        raise DataError(path, "holds no recordings" if path.is_dir() else "no such file")
     if path.stat().st_size > MAX_BYTES:
         raise DataError(path, f"larger than {MAX_BYTES >> 20} MiB, the limit for one recording")
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        return _read_array(path)
+    if suffix in (".bvh", ".amc"):
+        motion = (
+            read_bvh(path) if suffix == ".bvh" else read_amc(path, read_asf(_skeleton_of(path)))
+        )
+        return _of_points(path, motion.positions, motion.skeleton.names)
+    return _read_text(path)
+
+
+def _of_points(path: Path, points: np.ndarray, joints: Sequence[str]) -> Recording:
+    names = [f"{plain_name(joint)}_{axis}" for joint in joints for axis in "xyz"[: points.shape[2]]]
+    return Recording(path, points.reshape(len(points), -1), names)
+
+
+def _read_array(path: Path) -> Recording:
+    try:
+        values = np.lib.format.open_memmap(path, "r").astype(float, casting="same_kind")
+    except (ValueError, TypeError, SyntaxError, TokenError) as error:
+        raise DataError(path, f"not a .npy array of numbers ({error})") from None
+    if not (values.ndim in (1, 2) or values.shape[2:] in ((2,), (3,))) or not values.size:
+        raise DataError(
+            path, f"has shape {values.shape}; expected (time, channels) or (time, joints, 3)"
+        )
+    if (np.abs(values) > 1e30).any():
+        raise DataError(path, "has a value that is not a finite number")
+    if values.ndim == 3:
+        return _of_points(path, np.asarray(values), [f"joint{i}" for i in range(values.shape[1])])
+    return Recording(path, np.asarray(values).reshape(len(values), -1), None)
+
+
+def _skeleton_of(motion: Path) -> Path:
+    """The nearest ASF file, up to two folders above; of several, the likest in name."""
+    for folder in motion.absolute().parents[:3]:
+        found = [path for path in folder.iterdir() if path.suffix.lower() == ".asf"]
+        names = ([path.stem.lower(), motion.stem.lower()] for path in found)
+        shared = [len(commonprefix(pair)) for pair in names]  # noqa: RUF071 (letters are meant)
+        if found:
+            if shared.count(max(shared)) > 1:
+                raise DataError(motion, f"cannot tell which .asf in {folder} is its skeleton")
+            return found[shared.index(max(shared))]
+    raise DataError(motion, "found no .asf skeleton beside it or in the two folders above")
+
+
+def _read_text(path: Path) -> Recording:
     table = read_table(path)
     names = [plain_name(name) for name in table.header or ()]
     kept = [
         column
         for column in range(len(table.columns))
-        if not (names and (_CLOCK.fullmatch(names[column]) or _ABOUT.fullmatch(names[column])))
-        and not table.is_text(column)
+        if (not names or is_measurement(names[column])) and not table.is_text(column)
     ]
     if not kept:
         raise DataError(path, "has no column of measurements")

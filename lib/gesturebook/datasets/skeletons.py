@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gesturebook.datasets.columns import left_right_pairs
+
 Offset = tuple[float, float, float]
 
 
@@ -21,6 +23,10 @@ class Skeleton:
     @property
     def parents(self) -> dict[str, str | None]:
         return {name: parent for name, (parent, _) in self.joints.items()}
+
+    @property
+    def mirror_pairs(self) -> list[tuple[int, int]] | None:
+        return left_right_pairs(self.names)
 
     @cached_property
     def bones(self) -> np.ndarray:

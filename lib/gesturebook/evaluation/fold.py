@@ -1,5 +1,6 @@
 """Training and scoring one fold. Test labels reach only the score, never the estimator."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,18 +22,30 @@ def train_and_score(
     checkpoint: Path | None = None,
     report_progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, Any]:
-    """The `predicted`, `curve`, `details` and `chosen` of a run record."""
+    """The fields of a run record that training decides."""
+
+    scoring_seconds = 0.0
 
     def observe(done: int, epochs: int) -> dict[str, float]:
+        nonlocal scoring_seconds
         report_progress(done / epochs)
-        return (
-            {"test_correct": int((model.predict(test[0]) == test[1]).sum())} if test_curve else {}
-        )
+        if not test_curve:
+            return {}
+        began = time.monotonic()
+        correct = int((model.predict(test[0]) == test[1]).sum())
+        scoring_seconds += time.monotonic() - began
+        return {"test_correct": correct}
 
+    started = time.monotonic()
     if has_fit_parameter(model, "monitor"):
         model.fit(*train, monitor=Monitor(observe, checkpoint))
     else:
         model.fit(*train)
+    history = getattr(model, "history_", [])
+    # Epochs before a resumption count too.
+    seconds = max(
+        time.monotonic() - started - scoring_seconds, sum(row["seconds"] for row in history)
+    )
     by_clip = details(model, *test) if details else {}
     if hasattr(model, "predict_with_frames"):
         predicted, frames = model.predict_with_frames(test[0])
@@ -42,11 +55,11 @@ def train_and_score(
         ]
     else:
         predicted = model.predict(test[0])
-    history = getattr(model, "history_", [])
     return {
         "predicted": np.asarray(predicted).tolist(),
         "curve": {key: [round(row[key], 4) for row in history] for key in (history or [{}])[0]},
         "details": by_clip,
+        "training_seconds": round(seconds, 2),
         "chosen": getattr(model, "chosen_", {}),
     }
 

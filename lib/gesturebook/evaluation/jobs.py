@@ -59,8 +59,7 @@ class Job:
             checkpoint,
             report,
         )
-        # Epochs before a resumption count too.
-        seconds = max(time.monotonic() - started, sum(outcome["curve"].get("seconds", [])))
+        seconds = max(time.monotonic() - started, outcome["training_seconds"])
         return records.Record(
             **self.identity,
             **outcome,

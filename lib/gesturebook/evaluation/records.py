@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -31,14 +31,15 @@ class Record:
     commit: str | None
     hardware: dict[str, Any]
     finished: str
-    seconds: float
+    seconds: float  # with scoring
+    training_seconds: float
     n_train: int
     ids: list[str]  # of the test clips
     true: list[str]
     predicted: list[str]
     curve: dict[str, list[float]]  # by epoch
     details: dict[str, list[Any]]  # by test clip
-    chosen: dict[str, Any] = field(default_factory=dict)  # what the method settled while training
+    chosen: dict[str, Any]  # what the method settled while training
 
     @property
     def correct(self) -> np.ndarray:

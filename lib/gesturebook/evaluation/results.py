@@ -24,20 +24,27 @@ COLUMNS = [
 ]
 
 
+def standing(run: list[Record]) -> str:
+    """The standing of one run's records together: `reduced` at best while a fold is missing."""
+    whole = len(run) == run[0].folds_total * len({record.seed for record in run})
+    return weakest(*(record.standing for record in run), "full" if whole else "reduced")
+
+
 def summarise(all_records: list[Record]) -> pd.DataFrame:
     """A row for each experiment, method and metric."""
     paper, rows = published.figures(), []
     for (experiment, method), run in records.by_run(all_records).items():
         done, total = len({record.fold for record in run}), run[0].folds_total
         seeds = len({record.seed for record in run})
+        seconds = pd.Series([record.training_seconds for record in run], dtype=float).mean()
         epochs = len(run[0].curve.get("loss", ())) or None
-        whole = len(run) == total * seeds
-        standing = weakest(*(r.standing for r in run), "full" if whole else "reduced")
         for metric, *interval in statistics.metrics(run):
             key = (experiment, method, metric)
             figure = paper.get((experiment, method, metric.removeprefix("best_test_epoch_")))
-            rows.append((*key, *interval, figure, standing, done, total, seeds, epochs))
-    return pd.DataFrame(rows, columns=[*COLUMNS, "epochs"])
+            rows.append(
+                (*key, *interval, figure, standing(run), done, total, seeds, epochs, seconds)
+            )
+    return pd.DataFrame(rows, columns=[*COLUMNS, "epochs", "training_seconds"])
 
 
 def write_csv(folder: Path) -> None:

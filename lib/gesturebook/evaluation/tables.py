@@ -57,3 +57,23 @@ def _our_rows(
                 epochs = f", {cell.epochs:.0f} epochs" if pd.notna(cell.epochs) else ""
                 runs.append(f"{cell.folds_done}/{cell.folds_total} folds, {seeds}{epochs}")
             yield row | {"Run": "; ".join(dict.fromkeys(runs))}
+
+
+def by_method(
+    results: pd.DataFrame, experiments: dict[str, str], methods: list[str]
+) -> pd.DataFrame:
+    """Accuracies, a row for each experiment (name: title), after the published DeepGRU's."""
+    cells = {
+        (row.experiment, row.method): f"{row.value:.1f}"
+        + f" ({row.standing})" * (row.standing != "full")
+        for row in results[results["metric"] == "accuracy"].itertuples()
+    }
+    paper = published.figures()
+    return pd.DataFrame(
+        {
+            "Experiment": title,
+            "DeepGRU, published": str(paper.get((name, "deepgru", "accuracy"), "")),
+        }
+        | {method: cells.get((name, method), "") for method in methods}
+        for name, title in experiments.items()
+    )

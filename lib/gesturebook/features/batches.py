@@ -1,6 +1,6 @@
 """Lists of clips as padded batches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,18 @@ def pad(clips: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(batch), torch.tensor(lengths)
 
 
-def shuffled_batches(n: int, batch_size: int) -> Iterable[Tensor]:
+def map_padded(function: Callable[[Tensor, Tensor], Tensor], clips: Sequence[np.ndarray]) -> Tensor:
+    """`function(x, lengths)` for all clips, in batches of like lengths and bounded size."""
+    order = sorted(range(len(clips)), key=lambda i: -len(clips[i]))
+    parts, start = [], 0
+    while start < len(order):
+        end = start + min(max(1, 2**15 // len(clips[order[start]])), 128)
+        parts.append(function(*pad([clips[i] for i in order[start:end]])))
+        start = end
+    return torch.cat(parts)[torch.tensor(order).argsort()]
+
+
+def shuffled_batches(n: int, batch_size: int) -> Sequence[Tensor]:
     """All of range(n) in batches of nearly equal size, none of one sample (BatchNorm needs two)."""
     return torch.randperm(n).tensor_split(max(1, min(-(-n // batch_size), n // 2)))
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gesturebook.features.batches import pad, take_frames
+from gesturebook.features.batches import map_padded, take_frames
 
 
 def unit(vectors: Tensor) -> Tensor:
@@ -23,10 +23,8 @@ def unit_vectors(vectors: np.ndarray, floor: float = 1e-12) -> np.ndarray:
 
 def evenly_spaced(clips: Sequence[np.ndarray], n: int) -> np.ndarray:
     """Each clip as n points at equal distances along its path; timing and pauses are lost."""
-    batches = (pad(clips[i : i + 64])[0] for i in range(0, len(clips), 64))
-    return torch.cat(
-        [along_path(x, torch.linspace(0, 1, n).expand(len(x), n)) for x in batches]
-    ).numpy()
+    even = torch.linspace(0, 1, n)
+    return map_padded(lambda x, _: along_path(x, even.expand(len(x), n)), clips).numpy()
 
 
 def along_path(x: Tensor, fractions: Tensor) -> Tensor:

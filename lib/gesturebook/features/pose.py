@@ -18,7 +18,8 @@ class PoseFeatures(TransformerMixin, BaseEstimator):
     `parents` has each joint's parent, or -1, and PO is made of `joints`. The root's orientation
     comes from `root_axes`, two points on its up and forward axes. A skeleton without them names
     `torso` joints instead, which are aligned to a template: the first frame seen by `fit`.
-    `offset` is the paper's m, 0.3 s in frames.
+    `offset` is the paper's m, 0.3 s in frames. `settled` drops the frames before the m-th, whose
+    TD is only a copy of PO (but never a clip's last two).
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class PoseFeatures(TransformerMixin, BaseEstimator):
         torso: Sequence[int] = (),
         offset: int = 36,
         trajectory: bool = True,
+        settled: bool = False,
     ) -> None:
         self.parents = parents
         self.joints = joints
@@ -36,6 +38,7 @@ class PoseFeatures(TransformerMixin, BaseEstimator):
         self.torso = torso
         self.offset = offset
         self.trajectory = trajectory
+        self.settled = settled
 
     @classmethod
     def of(
@@ -82,7 +85,8 @@ class PoseFeatures(TransformerMixin, BaseEstimator):
             path = (points[:, root] - points[0, root]) @ orientation[0]
             # Without a floor, the sway of someone standing still would be stretched to +-1.
             parts.append(path / np.abs(path).max(0).clip(min=max(reach / 2, 1e-12)))
-        return np.hstack(parts, dtype=np.float32)
+        first = max(0, min(self.offset - 1, len(points) - 2)) if self.settled else 0
+        return np.hstack(parts, dtype=np.float32)[first:]
 
     def _lineage(self, joint: int) -> list[int]:
         return [joint] if self.parents[joint] < 0 else [joint, *self._lineage(self.parents[joint])]

@@ -146,6 +146,17 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         steps = sum(map(len, X)) * self.n_people * self.epochs
         return 6.0 * steps * sum(p.numel() for p in encoder.parameters())
 
+    def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return {}, {**self.network_.state_dict(), "mean": self.mean_, "scale": self.scale_}
+
+    def restore(self, plan: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+        self.device_ = pick_device(self.device)
+        self.mean_, self.scale_ = (tensors.pop(name).to(self.device_) for name in ("mean", "scale"))
+        with seeded(0):
+            self.network_ = DeepGRU(len(self.mean_), len(self.classes_), self.widths)
+        self.network_.load_state_dict(tensors)
+        self.network_.to(self.device_).eval()
+
     def _check_settings(self) -> None:
         check_layout(self.n_features_in_ - self.person_channel, self.point_dim, self.n_people)
         if self.gpsr not in (None, *get_args(gpsr.Mode)):

@@ -71,7 +71,12 @@ class _Linear(torch.autograd.Function):
 
 
 def _suits_onednn(operand: Tensor) -> bool:
-    return USE_ONEDNN and operand.dtype == torch.float32 and operand.is_cpu
+    return (
+        USE_ONEDNN
+        and operand.dtype == torch.float32
+        and operand.is_cpu
+        and not torch.jit.is_tracing()
+    )
 
 
 def product_rate(threads: int, product: Callable[[Tensor, Tensor], Tensor] = linear) -> float:

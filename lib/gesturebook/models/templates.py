@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import torch
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gesturebook.features.batches import check_clips
+from gesturebook.models.calibration import fit_sharpness
 from gesturebook.models.inputs import encode_labels
 
 _PAIRS_AT_ONCE = 4096
@@ -27,12 +30,15 @@ class TemplateMatcher(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = X[0].shape[1]
         self.classes_, self.codes_ = encode_labels(y, len(X))
         self.templates_ = self._prepare(X)
+        self.sharpness_: float | None = None
         return self
 
     def distances(self, X: Sequence[Any]) -> np.ndarray:
         """From each clip to each training clip."""
         check_is_fitted(self)
-        queries = self._prepare(check_clips(X, self.n_features_in_))
+        return self._distances(self._prepare(check_clips(X, self.n_features_in_)))
+
+    def _distances(self, queries: np.ndarray) -> np.ndarray:
         step = max(1, _PAIRS_AT_ONCE // len(self.templates_))
         parts = (queries[i : i + step] for i in range(0, len(queries), step))
         return np.concatenate([self._compare(part, self.templates_) for part in parts])
@@ -40,3 +46,26 @@ class TemplateMatcher(ClassifierMixin, BaseEstimator):
     def predict(self, X: Sequence[Any]) -> np.ndarray:
         nearest = self.distances(X).argmin(1)
         return self.classes_[self.codes_[nearest]]
+
+    def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
+        return softmax(self._class_scores(self.distances(X)) * self._sharpness(), axis=1)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+        arrays = {"templates": self.templates_, "codes": self.codes_}
+        return {"sharpness": self._sharpness()}, {k: torch.from_numpy(v) for k, v in arrays.items()}
+
+    def restore(self, plan: dict[str, Any], tensors: dict[str, torch.Tensor]) -> None:
+        self.templates_, self.codes_ = tensors["templates"].numpy(), tensors["codes"].numpy()
+        self.sharpness_ = plan["sharpness"]
+
+    def _class_scores(self, distances: np.ndarray) -> np.ndarray:
+        nearest = [distances[:, self.codes_ == code].min(1) for code in range(len(self.classes_))]
+        return -np.log(np.column_stack(nearest).clip(1e-12, 1e30))
+
+    def _sharpness(self) -> float:
+        """Calibrated on first need, by leaving each template out in turn."""
+        if self.sharpness_ is None:
+            distances = self._distances(self.templates_)
+            np.fill_diagonal(distances, np.inf)
+            self.sharpness_, _ = fit_sharpness(self._class_scores(distances), self.codes_, 8)
+        return self.sharpness_

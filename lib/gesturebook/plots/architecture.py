@@ -9,7 +9,12 @@ from torch import nn
 from gesturebook.models.deepgru import DeepGRU
 from gesturebook.plots.style import COLOURS, new_figure
 
-_PARTS = {"encoder": "Encoder", "attention": "Attention", "head": "Classifier"}
+_PARTS = {
+    "embedding": "Encoder",
+    "encoder": "Encoder",
+    "attention": "Attention",
+    "head": "Classifier",
+}
 _HALF_WIDTH, _HALF_HEIGHT = 0.36, 0.85
 
 
@@ -18,20 +23,20 @@ def layers(network: DeepGRU) -> pd.DataFrame:
     rows = [
         (
             _PARTS[name.partition(".")[0]],
-            *_describe(layer),
+            *_describe(name, layer),
             sum(p.numel() for p in layer.parameters()),
         )
         for name, layer in network.named_modules()
-        if not list(layer.children())
+        if not list(layer.children()) and not isinstance(layer, nn.Sequential)
     ]
     return pd.DataFrame(rows, columns=["Part", "Layer", "Size", "Parameters"])
 
 
-def _describe(layer: nn.Module) -> tuple[str, str]:
+def _describe(name: str, layer: nn.Module) -> tuple[str, str]:
     match layer:
-        case nn.RNNBase() | nn.RNNCellBase():
-            return type(layer).__name__.replace(
-                "Cell", " step"
+        case nn.RNNBase():
+            return type(layer).__name__ + " step" * name.startswith(
+                "attention"
             ), f"{layer.input_size} → {layer.hidden_size}"
         case nn.Linear():
             return (

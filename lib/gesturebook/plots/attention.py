@@ -44,7 +44,7 @@ def attended_clips(data: Dataset, run: list[Record]) -> list[AttendedClip]:
     ]
 
 
-def attention_figure(clips: list[AttendedClip], n_poses: int = 7) -> Figure:
+def attention_figure(clips: list[AttendedClip], n_poses: int = 6) -> Figure:
     """For each class, its first correctly classified clip, or else its first."""
     shown = {clip.true: clip for clip in sorted(clips, key=lambda c: c.true != c.predicted)[::-1]}
     figure = new_figure(11, 1.15 * len(shown) + 0.5)
@@ -53,7 +53,7 @@ def attention_figure(clips: list[AttendedClip], n_poses: int = 7) -> Figure:
         # Of each stretch of the clip, the frame with the most attention, so that no peak is lost.
         stretches = np.array_split(np.arange(len(clip.lines)), min(n_poses, len(clip.lines)))
         times = [part[clip.attention[part].max(1).argmax()] for part in stretches]
-        poses.draw_strip(strip, clip.lines[times], clip.strength[times])
+        poses.draw_strip(strip, clip.lines[times], clip.strength[times], aspect=9)
         poses.row_label(
             strip, label if clip.predicted == label else f"{label}\n(taken for\n{clip.predicted})"
         )

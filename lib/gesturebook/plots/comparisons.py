@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from gesturebook.evaluation import published
 from gesturebook.plots.style import COLOURS, new_figure
 
 
@@ -40,3 +41,39 @@ def _draw_line(axes: Axes, points: pd.DataFrame, x: str, name: str, colour: str)
             color=colour,
             label=f"{name}, published",
         )
+
+
+def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Figure:
+    """A panel for each experiment (name: title) and a point for each method, from `summarise`."""
+    rows = rows[rows["metric"] == "accuracy"]
+    methods = sorted(set(rows["method"]))
+    figure = new_figure(3.6 * len(experiments), 4)
+    grid = figure.subplots(1, len(experiments), squeeze=False)[0]
+    for axes, (experiment, title) in zip(grid, experiments.items(), strict=True):
+        for row in rows[rows["experiment"] == experiment].itertuples():
+            colour = COLOURS[methods.index(row.method) % len(COLOURS)]
+            reach = [[row.value - row.low], [row.high - row.value]]
+            whole = row.standing == "full"
+            label = row.method if whole else f"{row.method} ({row.standing})"
+            axes.errorbar(
+                max(row.training_seconds, 0.01),
+                row.value,
+                reach,
+                fmt="o",
+                color=colour,
+                mfc=colour if whole else "white",
+                label=label,
+            )
+        if paper := published.figures().get((experiment, "deepgru", "accuracy")):
+            axes.axhline(paper, color="#777", ls="--", lw=1, label="DeepGRU, published")
+        axes.set(title=title, xscale="log", xlabel="seconds to train one fold")
+        axes.legend(
+            fontsize=8,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.2),
+            ncols=2,
+            columnspacing=0.5,
+            handletextpad=0.3,
+        )
+    grid[0].set_ylabel("accuracy (%), with its 95% interval")
+    return figure

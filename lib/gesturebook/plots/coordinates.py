@@ -11,7 +11,7 @@ from gesturebook.plots.poses import tint
 from gesturebook.plots.style import COLOURS, new_figure
 
 
-def pose_figure(data: Dataset, label: str, features: PoseFeatures, n_poses: int = 6) -> Figure:
+def pose_figure(data: Dataset, label: str, features: PoseFeatures, n_poses: int = 4) -> Figure:
     """A class's first clip in the room and as PO sees it, darkening with time."""
     assert data.source.skeleton is not None
     clip = data.X[list(data.y).index(label)]
@@ -31,7 +31,9 @@ def pose_figure(data: Dataset, label: str, features: PoseFeatures, n_poses: int 
         axes.set(title=title, xlabel="z", ylabel="x", zlabel="y")
         axes.view_init(14, -40)
         axes.set_box_aspect((1, 1, 1), zoom=0.92)
-        axes.set_aspect("equal", adjustable="datalim")
+        low, high = joints.min((0, 1)), joints.max((0, 1))
+        x, y, z = ((low + high)[:, None] + (high - low).max() * np.array([-1, 1])) / 2
+        axes.set(xlim=x, ylim=y, zlim=z)
         axes.locator_params(nbins=4)
     return figure
 

@@ -78,7 +78,10 @@ def embedding_player(embeddings: Embeddings, classes: Sequence[str], n_clips: in
                 svg.bar((10, 34 + 16 * row, 10, 10), colour[label]),
                 svg.text(25, 44 + 16 * row, label),
             ]
-        bones = svg.fit(poses.bone_lines(data.X[clip], skeleton)[:, 0], (15, 80, 350, 285))
+        bones = svg.fit(
+            poses.bone_lines(data.X[clip][-len(path_of[clip]) :], skeleton)[:, 0],
+            (15, 80, 350, 285),
+        )
         return "".join(parts), path_of[clip], bones, colour[y[clip]]
 
     def draw(clip: int, frame: int) -> str:
@@ -88,7 +91,11 @@ def embedding_player(embeddings: Embeddings, classes: Sequence[str], n_clips: in
         return svg.drawing(820, 375, [title, background, *moving])
 
     player = Player(
-        draw, lambda clip: len(data.X[clip]), [mapping, chosen], milliseconds=33, step=4
+        draw,
+        lambda clip: len(embeddings.paths[mapping.value][clip]),
+        [mapping, chosen],
+        milliseconds=33,
+        step=4,
     )
 
     def offer(_: object = None) -> None:

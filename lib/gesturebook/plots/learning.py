@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import confusion_matrix
 
-from gesturebook.evaluation import published, records, statistics
+from gesturebook.evaluation import published, records, results, statistics
 from gesturebook.evaluation.records import Record
 from gesturebook.plots.style import COLOURS, new_figure
 
@@ -16,7 +16,10 @@ def learning_curves(all_records: list[Record]) -> Figure:
     loss, accuracy = figure.subplots(1, 2)
     runs = records.by_run([record for record in all_records if record.curve])
     for index, ((experiment, method), run) in enumerate(runs.items()):
-        colour, label = COLOURS[index % len(COLOURS)], f"{experiment}, {method} ({run[0].standing})"
+        colour, label = (
+            COLOURS[index % len(COLOURS)],
+            f"{experiment}, {method} ({results.standing(run)})",
+        )
         epochs = np.arange(len(run[0].curve["loss"])) + 1
         loss.plot(epochs, np.mean([r.curve["loss"] for r in run], 0), color=colour, label=label)
         accuracy.plot(epochs, 100 * statistics.accuracy_curve(run), color=colour)
@@ -46,7 +49,7 @@ def confusion(all_records: list[Record], experiment: str | None = None) -> Figur
     predicted = [label for record in run for label in record.predicted]
     figure = confusion_of(true, predicted)
     figure.suptitle(
-        f"{run[0].experiment}, {run[0].method} ({run[0].standing}): {len(true):,} predictions"
+        f"{run[0].experiment}, {run[0].method} ({results.standing(run)}): {len(true):,} predictions"
     )
     return figure
 

@@ -26,12 +26,19 @@ def tint(colour: str, strength: float) -> str:
     return to_hex(tuple(pale + (deep - pale) * strength))
 
 
-def draw_strip(
-    axes: Axes, lines: np.ndarray, strength: np.ndarray, pitch: float | None = None
-) -> None:
-    """Draws each time of `lines` in a slot of its own; `strength` is (time, person), 0 to 1."""
-    lines = lines - np.nanmean(lines[..., :1], axis=(1, 2, 3), keepdims=True) * [1, 0]
-    pitch = pitch or 1.1 * float(np.nanmax(lines[..., 0]) - np.nanmin(lines[..., 0]))
+def draw_strip(axes: Axes, lines: np.ndarray, strength: np.ndarray, aspect: float) -> None:
+    """Draws each time of `lines` in its own slot, in axes about `aspect` times as wide as high.
+
+    `strength` is (time, person), from 0 to 1.
+    """
+    left, right = lines[..., 0].min((1, 2, 3)), lines[..., 0].max((1, 2, 3))
+    lines = lines - ((left + right) / 2)[:, None, None, None, None] * [1, 0]
+    pitch = max(1.15 * (right - left).max(), aspect * np.ptp(lines[..., 1]) / len(lines))
+    if lines.shape[1] > 1:  # or one pair would run into the next
+        for time in range(1, len(lines)):
+            axes.axvline((time - 0.5) * pitch, color="#ddd", lw=0.6)
+    axes.update_datalim([(edge * pitch, lines[..., 1].min()) for edge in (-0.5, len(lines) - 0.5)])
+    axes.margins(0, 0.03)
     for time, person in np.ndindex(strength.shape):
         colour = tint(COLOURS[person % len(COLOURS)], float(strength[time, person]))
         bones = lines[time, person] + [time * pitch, 0]
@@ -58,10 +65,7 @@ def examples(data: Dataset, labels: Sequence[str] | None = None, poses: int = 8)
         lines = bone_lines(
             frames[np.linspace(0, len(frames) - 1, poses).astype(int)], data.source.skeleton
         )
-        height = np.nanmax(lines[..., 1]) - np.nanmin(lines[..., 1])
         strength = np.linspace(0.3, 1, poses)[:, None].repeat(lines.shape[1], 1)
-        draw_strip(
-            axes, lines, strength, pitch=None if lines.shape[1] > 1 else 7.5 * height / poses
-        )
+        draw_strip(axes, lines, strength, aspect=7.5)
         row_label(axes, label)
     return figure

@@ -1,6 +1,7 @@
 """`Book`: a notebook's link to its preset, its data, the fold runner and the reports."""
 
 import html
+import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -154,13 +155,12 @@ class Book:
             style.stamp(figure, "GENERATED DATA")
             folder /= "generated"
         exports.save_figure(figure, folder, name)
-        display(
-            Image(
-                (folder / f"{name}.png").read_bytes(),
-                width=round(90 * figure.get_figwidth()),
-                alt=name,
-            )
-        )
+        self.show(figure, name)
+
+    def show(self, figure: Figure, name: str = "figure") -> None:
+        """Shows a figure without saving it."""
+        figure.savefig(png := io.BytesIO(), format="png", dpi=110)
+        display(Image(png.getvalue(), width=round(90 * figure.get_figwidth()), alt=name))
 
     def _file_name(self, suffix: str) -> str:
         return f"{self.name}-{suffix}" if suffix else self.name

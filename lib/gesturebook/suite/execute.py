@@ -117,9 +117,14 @@ def _run_notebook(path: Path, preset: str, values: dict[str, Any], update: bool)
             page = settings.reports_folder(preset) / "html" / f"{path.stem}.html"
             write_text(page, pages.to_html(notebook, path.stem))
             standings = _standings(notebook)
-            if update and not (error or values or "generated" in standings):
+            if update and not (error or values or _loses_real_outputs(path, standings)):
                 write_text(path, nbformat.writes(notebook) + "\n")
     return Outcome(path.stem, ", ".join(standings) or "-", time.monotonic() - started, error)
+
+
+def _loses_real_outputs(path: Path, standings: list[str]) -> bool:
+    kept = _standings(nbformat.read(path, 4))
+    return "generated" in standings and bool(kept) and "generated" not in kept
 
 
 def _standings(notebook: Any) -> list[str]:

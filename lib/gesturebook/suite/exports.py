@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gesturebook.files import replacing, write_text
+from gesturebook.files import inert_cell, replacing, write_text
 
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -17,7 +17,7 @@ _MARKDOWN = {c: "\\" + c for c in "\\|*_`[<$"} | {"\n": " "}
 
 def save_table(table: pd.DataFrame, folder: Path, name: str) -> None:
     """Writes a table of text as CSV, Markdown and LaTeX."""
-    inert = table.replace(r"^([=+@\t\r]|-(?![\d.]+$))", r"'\1", regex=True)  # not a formula
+    inert = table.astype(str).map(inert_cell)
     write_text(folder / f"{name}.csv", inert.to_csv(index=False, lineterminator="\n"))
     markdown = _escaped(table, _MARKDOWN).to_markdown(index=False, disable_numparse=True)
     write_text(folder / f"{name}.md", markdown + "\n")

@@ -29,6 +29,8 @@ def paper_features(trajectory: bool = True) -> PoseFeatures:
 def paper_mappings(size: Size) -> dict[str, Any]:
     """The four panels of Figures 3 and 4."""
     sets = {"PO+TD": paper_features(False), "PO+TD+NT": paper_features(True)}
+    for features in sets.values():
+        features.set_params(settled=True)  # or the jump at frame m would be all that one sees
     settings: dict[str, Any] = {
         "hidden": size.widths,
         "epochs": size.epochs,

@@ -34,6 +34,11 @@ SIZES = {
     "acoustic": _sizes(Size(30, folds=1, widths=_NARROW), Size(60, folds=2), Size(150)),
     "motion-sensor": _sizes(Size(30, folds=1, widths=_NARROW), Size(20, folds=1), Size(150)),
     "templates": _sizes(Size(folds=2), Size(seeds=2), Size(seeds=10)),
+    # The default recogniser's own length, or for smoke the least it will do.
+    "auto": _sizes(Size(2, folds=1), Size(45, folds=2), Size(45, seeds=3)),
+    "auto-utkinect": _sizes(
+        Size(2, folds=1, held_out=20), Size(45, folds=2, held_out=40), Size(45)
+    ),
     "hdm05": _sizes(
         Size(8, folds=2, widths=(64, 32), stride=8),
         Size(4, folds=2, widths=(1000, 500), stride=8),

@@ -1,0 +1,161 @@
+"""`GestureClassifier`: every method behind one estimator that can be saved."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from gesturebook import model_file
+from gesturebook.datasets.columns import find_points, is_measurement, plain_name
+from gesturebook.errors import DataError
+from gesturebook.features.batches import check_clips
+from gesturebook.models.blend import BlendClassifier
+from gesturebook.models.deepgru_classifier import DeepGRUClassifier
+from gesturebook.models.jackknife import Jackknife
+
+METHODS = ("auto", "kernel", "fast", "jackknife", "deepgru")
+
+
+class GestureClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies a list of (time, channels) arrays or DataFrames, of any lengths.
+
+    method: `auto` is `kernel`, joined by `fast` once there are eight clips a class. `deepgru` is
+        the paper's network and recipe, and `jackknife` a template matcher.
+    point_dim: 2 or 3 if the channels are points, one after another. "auto" reads that from the
+        channels' names, and keeps it if it does no worse on the training set.
+    n_people: skeletons side by side in each frame.
+    mirror_pairs: one person's (left, right) joints, as indices of points.
+    channel_names: the arrays' channels. DataFrames bring their own, and are matched by name.
+    """
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        point_dim: int | Literal["auto"] | None = None,
+        n_people: int = 1,
+        mirror_pairs: Sequence[tuple[int, int]] | None = None,
+        channel_names: Sequence[str] | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.method = method
+        self.point_dim = point_dim
+        self.n_people = n_people
+        self.mirror_pairs = mirror_pairs
+        self.channel_names = channel_names
+        self.random_state = random_state
+
+    def fit(self, X: Sequence[Any], y: Any) -> Self:
+        if self.method not in METHODS:
+            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        X = list(X)
+        self.channel_names_ = self._names(X)
+        clips = self._arrays(X, len(self.channel_names_ or ()) or None)
+        self.n_features_in_ = clips[0].shape[1]
+        self.layout_ = self._layout(clips, y)
+        self.model_ = self._estimator().fit(self._ordered(clips), y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.predict_proba(self._ordered(self._arrays(X, self.n_features_in_)))
+
+    def predict(self, X: Sequence[Any]) -> np.ndarray:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        check_is_fitted(self)
+        plan, tensors = self.model_.state()
+        seed = self.random_state if isinstance(self.random_state, int | np.integer) else None
+        description = {
+            "settings": self.get_params() | {"random_state": seed},
+            "labels": self.classes_.tolist(),
+            "channels": self.n_features_in_,
+            "channel_names": self.channel_names_,
+            "layout": self.layout_,
+            "plan": plan,
+        }
+        model_file.write(Path(path), description, tensors)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        description, tensors = model_file.read(Path(path))
+        try:
+            self = cls(**description["settings"])
+            self.channel_names_, self.layout_ = description["channel_names"], description["layout"]
+            self.model_ = self._estimator()
+            self.classes_ = self.model_.classes_ = np.array(description["labels"])
+            self.n_features_in_ = self.model_.n_features_in_ = description["channels"]
+            self.model_.restore(description["plan"], tensors)
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise DataError(path, f"the model's parts do not fit together ({error})") from error
+        return self
+
+    @property
+    def chosen_(self) -> dict[str, Any]:
+        return {"point_dim": self.layout_["point_dim"], **getattr(self.model_, "chosen_", {})}
+
+    def _names(self, X: list[Any]) -> list[str] | None:
+        if self.channel_names is not None:
+            return [plain_name(name) for name in self.channel_names]
+        if X and hasattr(X[0], "columns"):
+            names = (
+                plain_name(str(name)) for name in X[0].select_dtypes(["number", "bool"]).columns
+            )
+            return list(filter(is_measurement, names))
+        return None
+
+    def _arrays(self, X: Sequence[Any], channels: int | None) -> list[np.ndarray]:
+        return check_clips([self._by_name(x, i) for i, x in enumerate(X)], channels)
+
+    def _by_name(self, clip: Any, index: int) -> Any:
+        if not (self.channel_names_ and hasattr(clip, "columns")):
+            return clip
+        own = [plain_name(str(name)) for name in clip.columns]
+        for name in self.channel_names_:
+            if own.count(name) != 1:
+                raise ValueError(
+                    f"clip {index} has {own.count(name)} columns named {name!r}; expected one"
+                )
+        return clip.iloc[:, [own.index(name) for name in self.channel_names_]]
+
+    def _layout(self, clips: list[np.ndarray], y: Any) -> dict[str, Any]:
+        """Whether the channels are points, their order as such, and the points' mirror twins."""
+        given = {"point_dim": self.point_dim, "order": None, "mirror_pairs": self.mirror_pairs}
+        if self.point_dim != "auto":
+            return given
+        plain = given | {"point_dim": None, "mirror_pairs": None}
+        if self.method == "jackknife" or not (points := find_points(self.channel_names_ or ["?"])):
+            return plain
+        as_channels = BlendClassifier(networks=0, random_state=self.random_state)
+        as_points = clone(as_channels).set_params(point_dim=points.dim, n_people=self.n_people)
+        loss = as_points.fit([x[:, points.order] for x in clips], y).held_out_loss_
+        # Held-out clips mostly have a twin from the same spot, which flatters raw coordinates.
+        if loss > 1.5 * as_channels.fit(clips, y).held_out_loss_ + 0.1:
+            return plain
+        pairs = self.mirror_pairs or (points.mirror_pairs if self.n_people == 1 else None)
+        return {"point_dim": points.dim, "order": points.order, "mirror_pairs": pairs}
+
+    def _ordered(self, clips: list[np.ndarray]) -> list[np.ndarray]:
+        order = self.layout_["order"]
+        return clips if order is None else [clip[:, order] for clip in clips]
+
+    def _estimator(self) -> Any:
+        if self.method == "jackknife":
+            return Jackknife()
+        shared = {
+            "point_dim": self.layout_["point_dim"],
+            "n_people": self.n_people,
+            "random_state": self.random_state,
+        }
+        if self.method == "deepgru":
+            return DeepGRUClassifier(**shared)
+        return BlendClassifier.named(
+            self.method, mirror_pairs=self.layout_["mirror_pairs"], **shared
+        )
