@@ -1,25 +1,31 @@
 """Acclaim motion files (AMC): for each frame a number, then a line for each bone that moves."""
 
-from itertools import chain
+from contextlib import suppress
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from gesturebook.datasets.asf import Rig
 from gesturebook.datasets.kinematics import Motion, forward
-from gesturebook.datasets.text import parse_row, read_lines
+from gesturebook.datasets.text import LARGEST, parse_row, read_lines
 from gesturebook.errors import DataError
 from gesturebook.features.rotations import euler
 
 
 def read_amc(path: Path, rig: Rig) -> Motion:
-    values, degrees = _read_channels(path, rig)
+    lines = np.array(list(map(str.lower, read_lines(path))), object)
+    places, degrees = _survey(path, lines, rig)
+    values = {name: _values(path, lines, places[name], len(rig.channels[name])) for name in places}
     turns = {}
     for name, channels in rig.channels.items():
         turning = [i for i, channel in enumerate(channels) if channel[0] == "r"]
         angles = values[name][:, turning] * (np.pi / 180 if degrees else 1)
         own = euler("".join(channels[i][1] for i in turning), angles)
-        turns[name] = rig.axes[name] @ own @ rig.axes[name].T
+        # axes @ own @ axes.T for all frames, as one product
+        both_sides = np.einsum("ai,bj->ijab", rig.axes[name], rig.axes[name]).reshape(9, 9)
+        turns[name] = (own.reshape(-1, 9) @ both_sides).reshape(own.shape)
 
     root_path = np.zeros((len(values["root"]), 3)) + rig.skeleton.joints["root"][1]
     for channel, column in zip(rig.channels["root"], values["root"].T, strict=True):
@@ -28,56 +34,51 @@ def read_amc(path: Path, rig: Rig) -> Motion:
     return forward(rig.skeleton, root_path, turns["root"], turns)
 
 
-def _read_channels(path: Path, rig: Rig) -> tuple[dict[str, np.ndarray], bool]:
-    """Each bone's values (time, channel), and whether angles are in degrees."""
-    lines = read_lines(path)
-    rows: dict[str, list[list[str]]] = {name: [] for name in rig.channels}
-    frames, bones_seen, degrees, frame_line = 0, 0, rig.degrees, 0
-    frame_number = None
-
-    def check_whole() -> None:
-        if bones_seen != frames * len(rows):
-            missing = next(name for name, seen in rows.items() if len(seen) < frames)
-            raise DataError(
-                path, f"this frame lacks {missing!r}; is the file cut short?", frame_line
-            )
-
-    for number, words in enumerate(map(str.split, map(str.lower, lines)), 1):
-        if not words:
+def _survey(path: Path, lines: np.ndarray, rig: Rig) -> tuple[dict[str, np.ndarray], bool]:
+    """The indices of each bone's lines, one a frame, and whether angles are in degrees."""
+    codes = {name: code for code, name in enumerate(rig.channels)}
+    first_words = map(itemgetter(0), map(str.partition, lines, repeat(" ")))
+    bones = np.fromiter(map(codes.get, first_words, repeat(-1)), int)
+    starts, degrees, last_frame = [], rig.degrees, None
+    for index in np.flatnonzero(bones < 0).tolist():
+        if not (words := lines[index].split()):
             continue
-        seen = rows.get(words[0])
-        if seen is not None:
-            if len(seen) != frames - 1:
-                raise DataError(path, f"expected a frame number before {words[0]!r}", number)
-            seen.append(words[1:])
-            bones_seen += 1
+        if words[0] in codes:
+            bones[index] = codes[words[0]]
         elif len(words) == 1 and words[0].isdecimal() and len(words[0]) < 10:
-            check_whole()
-            if frame_number is not None and int(words[0]) != frame_number + 1:
-                raise DataError(path, f"frame {words[0]} follows frame {frame_number}", number)
-            frames, frame_number, frame_line = frames + 1, int(words[0]), number
+            if last_frame is not None and int(words[0]) != last_frame + 1:
+                raise DataError(path, f"frame {words[0]} follows frame {last_frame}", index + 1)
+            last_frame = int(words[0])
+            starts.append(index)
         elif words[0] in (":degrees", ":radians"):
             degrees = words[0] == ":degrees"
         elif words[0][0] not in "#:":
-            raise DataError(
-                path, f"unknown bone {words[0][:40]!r}, or one that cannot move", number
-            )
-    check_whole()
-    if not frames:
+            cause = f"unknown bone {words[0][:40]!r}, or one that cannot move"
+            raise DataError(path, cause, index + 1)
+    if not starts:
         raise DataError(path, "the file ends before its first frame", len(lines))
 
-    try:
-        values = {name: _numbers(seen, len(rig.channels[name])) for name, seen in rows.items()}
-    except ValueError:
-        for number, words in enumerate(map(str.split, map(str.lower, lines)), 1):
-            if words and words[0] in rows:
-                parse_row(words[1:], len(rig.channels[words[0]]), path, number)
-        raise
-    return values, degrees
+    places = {name: np.flatnonzero(bones == code) for name, code in codes.items()}
+    bounds = np.array([*starts, len(lines)])
+    for name, indices in places.items():
+        counts = np.diff(np.searchsorted(indices, bounds))
+        if (counts != 1).any():
+            frame = int((counts != 1).argmax())
+            cause = (
+                f"repeats {name!r}" if counts[frame] else f"lacks {name!r}; is the file cut short?"
+            )
+            raise DataError(path, f"this frame {cause}", starts[frame] + 1)
+        if indices[0] < starts[0]:
+            raise DataError(path, f"expected a frame number before {name!r}", indices[0] + 1)
+    return places, degrees
 
 
-def _numbers(rows: list[list[str]], columns: int) -> np.ndarray:
-    values = np.array(list(map(float, chain.from_iterable(rows))))
-    if set(map(len, rows)) != {columns} or not (np.abs(values) <= np.finfo(np.float32).max).all():
-        raise ValueError
-    return values.reshape(-1, columns)
+def _values(path: Path, lines: np.ndarray, indices: np.ndarray, columns: int) -> np.ndarray:
+    rows = lines[indices].tolist()
+    with suppress(ValueError):  # the quick way cannot say which line is wrong
+        layout = [("bone", "U1"), ("values", float, (columns,))]
+        values = np.loadtxt(rows, layout, comments=None, ndmin=1)["values"]
+        if (np.abs(values) <= LARGEST).all():
+            return values
+    numbered = zip(rows, indices, strict=True)
+    return np.array([parse_row(row.split()[1:], columns, path, i + 1) for row, i in numbered])

@@ -31,7 +31,9 @@ def forward(
         name = names[child]
         rotations[child] = rotations[parent] @ turns[name] if name in turns else rotations[parent]
         offset = np.asarray((moving_offsets or {}).get(name, skeleton.joints[name][1]), float)
-        positions[:, child] = positions[:, parent] + np.einsum(
-            "...ij,...j", rotations[child], offset
-        )
+        if offset.ndim == 1:  # one product for all frames
+            bone = (rotations[child].reshape(-1, 3) @ offset).reshape(-1, 3)
+        else:
+            bone = np.einsum("tij,tj->ti", rotations[child], offset)
+        positions[:, child] = positions[:, parent] + bone
     return Motion(skeleton, positions, root_rotation)

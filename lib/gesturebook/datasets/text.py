@@ -8,6 +8,7 @@ import numpy as np
 from gesturebook.errors import DataError
 
 _SEPARATORS = str.maketrans(",;", "  ")
+LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -25,7 +26,7 @@ def parse_numbers(lines: list[str], columns: int, path: object, first_line: int 
         raise DataError(path, "expected rows of numbers, found none", first_line)
     try:
         table = np.loadtxt(lines, ndmin=2, comments=None)
-        if table.shape[1] == columns and (np.abs(table) <= np.finfo(np.float32).max).all():
+        if table.shape[1] == columns and (np.abs(table) <= LARGEST).all():
             return table
     except ValueError:
         pass
@@ -44,6 +45,6 @@ def parse_number(text: str, path: object, line: int) -> float:
         value = float(text)
     except ValueError:
         value = math.nan
-    if not abs(value) <= float(np.finfo(np.float32).max):
+    if not abs(value) <= LARGEST:
         raise DataError(path, f"{text[:40]!r} is not a finite number", line)
     return value
