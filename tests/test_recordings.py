@@ -12,26 +12,23 @@ from gesturebook.errors import DataError
 
 CHANNELS = Channels(2, ["acc_x", "acc_y"])
 FRAMES = [[1.5, -2], [2.5, 4], [0.25, 6]]
+SAVED_FORMS = [
+    "time,acc_x,acc_y\n0,1.5,-2\n1,2.5,4\n2,.25,6\n",
+    "\ufeffAcc Y;ACC.X;Time (s)\r\n-2;1,5;0\r\n4;2,5;1\r\n6;0,25;2",
+    "My wave, take 3\n\nt\tacc_x\tacc_y\n\n0\t1.5\t-2\n\t\t\n1\t2.5\t4\n2\t0.25\t6\n\n",
+    ',acc_x,acc_y,label,note,\n0,"1.5",-2,3,ok,\n1,2.5,4,3,,\n2,2.5e-1,+6,3,end,\n',
+    "# logged\nwhen,acc_x,acc_y\n[iso],[g],[g]\n10:00,1.5,-2\n# a\n10:01,2.5,4\n10:02,.25,6",
+    "# acc_y acc_x\n-2   1.5\n 4   2.5\n 6  0.25\n",
+    "1.5,-2\n2.5,4\n0.25,6\n",
+    "0.0,1.5,-2\n0.1,2.5,4\n0.2,0.25,6\n",
+]
 
 
 def recording(folder, content):
     return read_recording(formats.write_folder(folder, {"take.csv": content}) / "take.csv")
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "time,acc_x,acc_y\n0,1.5,-2\n1,2.5,4\n2,.25,6\n",
-        "\ufeffAcc Y;ACC.X;Time (s)\r\n-2;1,5;0\r\n4;2,5;1\r\n6;0,25;2",
-        "My wave, take 3\n\nt\tacc_x\tacc_y\n\n0\t1.5\t-2\n\t\t\n1\t2.5\t4\n2\t0.25\t6\n\n",
-        ',acc_x,acc_y,label,note,\n0,"1.5",-2,3,ok,\n1,2.5,4,3,,\n2,2.5e-1,+6,3,end,\n',
-        "# logged\nwhen,acc_x,acc_y\n[iso],[g],[g]\n10:00,1.5,-2\n# a\n10:01,2.5,4\n10:02,.25,6",
-        "# acc_y acc_x\n-2   1.5\n 4   2.5\n 6  0.25\n",
-        "1.5,-2\n2.5,4\n0.25,6\n",
-        "0.0,1.5,-2\n0.1,2.5,4\n0.2,0.25,6\n",
-    ],
-    ids=range(8),
-)
+@pytest.mark.parametrize("content", SAVED_FORMS, ids=range(len(SAVED_FORMS)))
 def test_however_it_is_saved_the_frames_are_the_same(tmp_path, content):
     assert CHANNELS.frames(recording(tmp_path, content))[0].tolist() == FRAMES
 

@@ -104,6 +104,15 @@ def test_the_embedding_player_in_jupyterlab(open_in_lab):
     expect(view).not_to_contain_text("jogLeftCircle")
 
 
+def test_the_stream_replay_in_jupyterlab(open_in_lab):
+    page = open_in_lab("beyond/streaming")
+    view = page.locator(".widget-html-content svg")
+    expect(view).to_contain_text("(frame 1 of")
+    expect(view).not_to_contain_text("event:")
+    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    expect(view).to_contain_text("event:")
+
+
 def test_the_scrubber_in_jupyterlab(open_in_lab):
     page = open_in_lab("deepgru/figure2_attention")
     view = page.locator(".widget-html-content svg")

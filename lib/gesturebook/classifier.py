@@ -1,6 +1,7 @@
 """`GestureClassifier`: every method behind one estimator that can be saved."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,11 +14,20 @@ from gesturebook import model_file
 from gesturebook.datasets.columns import find_points, is_measurement, plain_name
 from gesturebook.errors import DataError
 from gesturebook.features.batches import check_clips
+from gesturebook.features.pieces import Piece, cut
+from gesturebook.features.spans import Span, check_spans
 from gesturebook.models.blend import BlendClassifier
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
+from gesturebook.models.inputs import draw_seed
 from gesturebook.models.jackknife import Jackknife
+from gesturebook.models.recogniser import Blueprint
+from gesturebook.models.training import seeded
+from gesturebook.spotting.fitting import Material, fit_spotter
+from gesturebook.spotting.spotter import Spotter, SpotterPlan
+from gesturebook.stream import Stream
 
 METHODS = ("auto", "kernel", "fast", "jackknife", "deepgru")
+_SPOTTER = "spotter."  # begins the names of its tensors in a model file
 
 
 class GestureClassifier(ClassifierMixin, BaseEstimator):
@@ -49,7 +59,25 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         self.channel_names = channel_names
         self.random_state = random_state
 
-    def fit(self, X: Sequence[Any], y: Any) -> Self:
+    def fit(self, X: Sequence[Any], y: Any, idle: Sequence[Any] = ()) -> Self:
+        """`idle` has recordings of rest and other movement, for streams to pass over."""
+        clips = self._fit_clips(X, y)
+        spans = [[Span(label, 0, len(x))] for x, label in zip(clips, np.ravel(y), strict=True)]
+        return self._keep_for_streams(clips, spans, idle)
+
+    def fit_continuous(
+        self, X: Sequence[Any], spans: Sequence[Sequence[Any]], idle: Sequence[Any] = ()
+    ) -> Self:
+        """Trains on whole recordings and, for each, its gestures as (label, start, end)."""
+        X = list(X)
+        if len(X) != len(spans):
+            raise ValueError(f"X has {len(X)} recordings but spans has {len(spans)} lists")
+        checked = [check_spans(own, len(X[i]), i) for i, own in enumerate(spans)]
+        known = [(X[i], s) for i, own in enumerate(checked) for s in own if s.label is not None]
+        self._fit_clips([x[s.start : s.end] for x, s in known], [s.label for _, s in known])
+        return self._keep_for_streams(self._inputs(X), checked, idle)
+
+    def _fit_clips(self, X: Sequence[Any], y: Any) -> list[np.ndarray]:
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
         X = list(X)
@@ -57,20 +85,59 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         clips = self._arrays(X, len(self.channel_names_ or ()) or None)
         self.n_features_in_ = clips[0].shape[1]
         self.layout_ = self._layout(clips, y)
-        self.model_ = self._estimator().fit(self._ordered(clips), y)
+        clips = self._ordered(clips)
+        self.model_ = self._estimator().fit(clips, y)
         self.classes_ = self.model_.classes_
+        return clips
+
+    def _keep_for_streams(
+        self, recordings: list[np.ndarray], spans: list[list[Span]], idle: Sequence[Any]
+    ) -> Self:
+        codes = {label: code for code, label in enumerate(self.classes_)}
+        usual = int(np.median([span.end - span.start for own in spans for span in own]))
+        pieces: list[Piece] = []
+        for x, own in zip(recordings, spans, strict=True):
+            pieces += cut(x, [s._replace(label=codes.get(s.label)) for s in own], usual)
+        for x in self._inputs(idle) if len(idle) else ():
+            pieces += cut(x, [], usual)
+        self.spotter_: Material | Spotter = Material(pieces, draw_seed(self.random_state))
         return self
+
+    def stream(self) -> Stream:
+        """A fresh `Stream`. After `fit`, the first call or `save` trains for a few seconds."""
+        return Stream(self._spotter(), self.classes_.tolist(), self._chunk)
+
+    def _spotter(self) -> Spotter:
+        check_is_fitted(self)
+        if isinstance(self.spotter_, Material):
+            if isinstance(self.model_, BlendClassifier):
+                known = self.model_.recogniser_.plan
+            else:
+                sizes = self.n_features_in_, len(self.classes_), self.layout_["point_dim"]
+                known = Blueprint(*sizes, self.n_people, ["standardised"], 0, 0, mirror=None)
+            self.spotter_ = fit_spotter(self.spotter_, known)
+        return self.spotter_
+
+    def _chunk(self, frames: Any) -> np.ndarray:
+        chunk = np.asarray(self._by_name(frames, 0), np.float32)
+        if chunk.ndim == 1 and chunk.size in (0, self.n_features_in_):
+            chunk = chunk.reshape(-1, self.n_features_in_)
+        if chunk.shape[1:] != (self.n_features_in_,):
+            raise ValueError(
+                f"expected frames of {self.n_features_in_} channels, not {chunk.shape}"
+            )
+        return self._ordered([chunk])[0]
 
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
         check_is_fitted(self)
-        return self.model_.predict_proba(self._ordered(self._arrays(X, self.n_features_in_)))
+        return self.model_.predict_proba(self._inputs(X))
 
     def predict(self, X: Sequence[Any]) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)
         return self.classes_[best]
 
     def save(self, path: str | PathLike[str]) -> None:
-        check_is_fitted(self)
+        spotter = self._spotter()
         plan, tensors = self.model_.state()
         seed = self.random_state if isinstance(self.random_state, int | np.integer) else None
         description = {
@@ -80,8 +147,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             "channel_names": self.channel_names_,
             "layout": self.layout_,
             "plan": plan,
+            "spotter": asdict(spotter.plan),
         }
-        model_file.write(Path(path), description, tensors)
+        model_file.write(Path(path), description, tensors | spotter.state_dict(prefix=_SPOTTER))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -92,6 +160,11 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             self.model_ = self._estimator()
             self.classes_ = self.model_.classes_ = np.array(description["labels"])
             self.n_features_in_ = self.model_.n_features_in_ = description["channels"]
+            with seeded(0):
+                self.spotter_ = Spotter(SpotterPlan(**description["spotter"])).eval()
+            self.spotter_.load_state_dict(
+                {name: tensors.pop(_SPOTTER + name) for name in self.spotter_.state_dict()}
+            )
             self.model_.restore(description["plan"], tensors)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise DataError(path, f"the model's parts do not fit together ({error})") from error
@@ -113,6 +186,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
 
     def _arrays(self, X: Sequence[Any], channels: int | None) -> list[np.ndarray]:
         return check_clips([self._by_name(x, i) for i, x in enumerate(X)], channels)
+
+    def _inputs(self, X: Sequence[Any]) -> list[np.ndarray]:
+        return self._ordered(self._arrays(X, self.n_features_in_))
 
     def _by_name(self, clip: Any, index: int) -> Any:
         if not (self.channel_names_ and hasattr(clip, "columns")):

@@ -85,11 +85,23 @@ def train(
     people: People = 1,
     seed: Seed = 0,
     skip_bad: SkipBad = False,
+    continuous: Annotated[
+        bool, typer.Option(help="FOLDER has uncut recordings with a `label` column.")
+    ] = False,
+    rest: Annotated[
+        list[str] | None, typer.Option(help="With --continuous: a label that means no gesture.")
+    ] = None,
+    idle: Annotated[
+        list[Path] | None, typer.Option(help="A recording without gestures, to improve `stream`.")
+    ] = None,
 ) -> None:
     """Train a recogniser on a folder of recordings."""
     from gesturebook import commands
 
-    commands.train(folder, output, method, people, seed, skip_bad)
+    if rest and not continuous:
+        raise GesturebookError("--rest needs --continuous")
+    labels = (rest or []) if continuous else None
+    commands.train(folder, output, method, people, seed, skip_bad, labels, idle or [])
 
 
 @app.command()
@@ -98,6 +110,17 @@ def predict(model: Model, files: Annotated[list[Path], typer.Argument(metavar="F
     from gesturebook import commands
 
     raise typer.Exit(not commands.predict(model, files))
+
+
+@app.command()
+def stream(
+    model: Model,
+    file: Annotated[Path | None, typer.Argument(help="Rows of frames; stdin by default.")] = None,
+) -> None:
+    """Find gestures in unsegmented rows, and print one JSON line for each."""
+    from gesturebook import commands
+
+    commands.stream(model, None if file == Path("-") else file)
 
 
 @app.command()

@@ -1,13 +1,20 @@
-"""What `gesturebook train`, `predict`, `evaluate` and `export` do. Notes go to stderr."""
+"""What `gesturebook train`, `predict`, `stream`, `evaluate` and `export` do. Notes go to stderr."""
 
 import csv
+import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+import torch
+
 from gesturebook.classifier import METHODS, GestureClassifier
+from gesturebook.datasets.continuous import Continuous, read_continuous
 from gesturebook.datasets.folder import Folder, read_folder, recordings_in
+from gesturebook.datasets.live import read_live
 from gesturebook.datasets.recordings import SUFFIXES, Channels, read_recording
 from gesturebook.errors import DataError, GesturebookError
 from gesturebook.files import inert_cell, write_text
@@ -16,18 +23,34 @@ from gesturebook.suite.parameters import check_known
 _FILES_AT_ONCE = 256
 
 
-def train(path: Path, output: Path, method: str, n_people: int, seed: int, skip_bad: bool) -> None:
-    folder = _prepare(path, output, [method], n_people, skip_bad)
+def train(
+    path: Path,
+    output: Path,
+    method: str,
+    n_people: int,
+    seed: int,
+    skip_bad: bool,
+    rest: Sequence[str] | None = None,
+    idle: Sequence[Path] = (),
+) -> None:
+    """`rest`, the further labels that mean no gesture, is None unless recordings are continuous."""
+    _prepare(output, [method])
+    own = read_folder(path, skip_bad) if rest is None else read_continuous(path, rest, skip_bad)
+    _describe(own, n_people)
+    idling = [own.channels.frames(read_recording(file))[0] for file in _files(idle)]
     started = time.monotonic()
     classifier = GestureClassifier(
         method,
         point_dim="auto",
         n_people=n_people,
-        channel_names=folder.channels.names,
+        channel_names=own.channels.names,
         random_state=seed,
     )
     try:
-        classifier.fit(folder.data.X, folder.data.y)
+        if isinstance(own, Folder):
+            classifier.fit(own.data.X, own.data.y, idling)
+        else:
+            classifier.fit_continuous(own.X, own.spans, idling)
     except ValueError as error:
         raise DataError(path, str(error)) from error
     classifier.save(output)
@@ -35,15 +58,21 @@ def train(path: Path, output: Path, method: str, n_people: int, seed: int, skip_
     print(f"Trained {method} in {time.monotonic() - started:.1f} s ({chosen})\nWrote {output}")
 
 
+def stream(model: Path, file: Path | None) -> None:
+    torch.set_num_threads(1)  # more gain nothing on a few frames, and stall on a busy machine
+    classifier = GestureClassifier.load(model)
+    channels = Channels(classifier.n_features_in_, classifier.channel_names_)
+    with file.open("rb") if file else open(sys.stdin.fileno(), "rb", closefd=False) as source:
+        chunks = read_live(source, file or "stdin", channels, partial(print, file=sys.stderr))
+        for event in classifier.stream().events(chunks):
+            print(json.dumps(event._asdict()), flush=True)
+
+
 def predict(model: Path, paths: Sequence[Path]) -> bool:
     """Returns whether every file could be read; one that cannot stops no other."""
     classifier = GestureClassifier.load(model)
     channels = Channels(classifier.n_features_in_, classifier.channel_names_)
-    files = [
-        file
-        for path in paths
-        for file in (list(recordings_in(path)) if path.is_dir() else []) or [path]
-    ]
+    files = _files(paths)
     rows, all_read = csv.writer(sys.stdout, lineterminator="\n"), True
     rows.writerow(["file", "label", "confidence"])
     for start in range(0, len(files), _FILES_AT_ONCE):
@@ -72,9 +101,9 @@ def evaluate(
 ) -> None:
     from gesturebook.evaluation import own_data
 
-    evaluation = own_data.evaluate(
-        _prepare(path, output, methods, n_people, skip_bad), methods, n_people
-    )
+    _prepare(output, methods)
+    _describe(folder := read_folder(path, skip_bad), n_people)
+    evaluation = own_data.evaluate(folder, methods, n_people)
     write_text(output, evaluation.to_html())
     print(f"Protocol: {evaluation.protocol}\n{evaluation.scores.round(1).to_string(index=False)}")
     print(f"Recordings that look mislabelled: {len(evaluation.suspects)}\nWrote {output}")
@@ -98,23 +127,28 @@ def _check_output(output: Path) -> None:
         raise DataError(output, "looks like a recording, and is not overwritten")
 
 
-def _prepare(
-    path: Path, output: Path, methods: Sequence[str], n_people: int, skip_bad: bool
-) -> Folder:
-    """Reads the folder, having checked all else that could fail after the training."""
+def _prepare(output: Path, methods: Sequence[str]) -> None:
+    """Checks all that could otherwise fail after the training."""
     check_known(methods, METHODS, "method")
     _check_output(output)
     output.parent.mkdir(parents=True, exist_ok=True)
-    folder = read_folder(path, skip_bad)
-    if folder.channels.count % n_people:
-        raise GesturebookError(
-            f"{folder.channels.count} channels cannot be shared by {n_people} people"
-        )
-    for note in folder.notes:
+
+
+def _describe(own: Folder | Continuous, n_people: int) -> None:
+    channels = own.channels.count
+    if channels % n_people:
+        raise GesturebookError(f"{channels} channels cannot be shared by {n_people} people")
+    for note in own.notes:
         print(note, file=sys.stderr)
-    data = folder.data
-    print(
-        f"{len(data.X)} recordings, {len(set(data.y))} classes, {folder.channels.count} channels",
-        flush=True,
-    )
-    return folder
+    if isinstance(own, Folder):
+        found = f"{len(own.data.X)} recordings, {len(set(own.data.y))} classes"
+    else:
+        counts = Counter(span.label for spans in own.spans for span in spans if span.label)
+        found = ", ".join(f"{n} of {label}" for label, n in sorted(counts.items()))
+    print(f"{found}, {channels} channels", flush=True)
+
+
+def _files(paths: Sequence[Path]) -> list[Path]:
+    """A folder stands for the recordings in it."""
+    found = (list(recordings_in(path)) if path.is_dir() else [] for path in paths)
+    return [file for path, files in zip(paths, found, strict=True) for file in files or [path]]

@@ -12,9 +12,8 @@ _CLOCK = re.compile(
     rf"|(t|ts)(_{_UNITS})?|{_UNITS}|(frame|sample|row|seq|sequence|packet)(_?(no|nr|number|id|idx|index|counter))?"
     r"|index|idx|unnamed_\d+|"
 )
-_ABOUT = re.compile(
-    r"(label|class|gesture|action|activity|subject|person|user|participant|trial|take)(_?id)?"
-)
+LABEL = re.compile(r"(label|class|gesture|action|activity)(_?id)?")
+_ABOUT = re.compile(rf"{LABEL.pattern}|(subject|person|user|participant|trial|take)(_?id)?")
 _NOT_A_PLACE = re.compile(
     r"acc|gyr|grav|veloc|orient|quat|euler|rotation|magnet|force|torque"
     r"|(^|_)(a|g|m|w|v|q|mag|vel|rot|ang|angle|angular|omega|rate|imu|normal)\d*(_|$)"

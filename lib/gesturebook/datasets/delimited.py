@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from gesturebook.datasets.text import read_lines
 from gesturebook.errors import DataError
 
 # Of two that split a file equally well the first wins, so that "1,5;2,5" has decimal commas.
-_SEPARATORS = ("\t", ";", "|", ",", " ")
+SEPARATORS = ("\t", ";", "|", ",", " ")
 _BLANKS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _SAMPLE_LINES = 60
+_LARGEST = 1e30
 
 Row = tuple[int, list[str]]  # line number and cells
 
@@ -35,7 +37,7 @@ class Table:
             values = np.array(cells, float)
         except ValueError:
             values = np.array([self._number(column, row) for row in range(len(cells))])
-        if (beyond := np.abs(values) > 1e30).any():
+        if (beyond := np.abs(values) > _LARGEST).any():
             raise self._error(column, int(beyond.argmax()), "is not a finite number")
         return values
 
@@ -46,21 +48,19 @@ class Table:
         return not is_number(next(filled, "0")) and not any(map(is_number, filled))
 
     def _number(self, column: int, row: int) -> float:
-        cell = self.columns[column][row].strip().replace("\N{MINUS SIGN}", "-")
-        if cell.lower() in _BLANKS:
-            return np.nan
-        if not is_number(cell):
-            raise self._error(column, row, "is not a number")
-        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) and not self._has_decimal_commas():
+        cell = self.columns[column][row].strip()
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) and not self._has_decimal_commas:
             raise self._error(column, row, "may have a decimal or a thousands comma; use a point")
-        return float(cell.replace(",", "."))
+        try:
+            return cell_value(cell)
+        except ValueError:
+            raise self._error(column, row, "is not a number") from None
 
+    @cached_property
     def _has_decimal_commas(self) -> bool:
-        if "_commas" not in vars(self):
-            cells = "\n".join(cell.strip() for column in self.columns for cell in column)
-            proof = r"(?m)^[-+]?(0,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,})|\d+,\d+[eE][-+]?\d+)$"
-            vars(self)["_commas"] = bool(re.search(proof, cells))
-        return vars(self)["_commas"]
+        cells = "\n".join(cell.strip() for column in self.columns for cell in column)
+        proof = r"(?m)^[-+]?(0,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,})|\d+,\d+[eE][-+]?\d+)$"
+        return bool(re.search(proof, cells))
 
     def _error(self, column: int, row: int, cause: str) -> DataError:
         name = repr(self.header[column]) if self.header else column + 1
@@ -72,16 +72,35 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")))
 
 
+def cell_value(cell: str) -> float:
+    """The number in a cell, with a decimal point or comma; NaN for a blank."""
+    if cell.strip().lower() in _BLANKS:
+        return np.nan
+    if is_number(cell):
+        value = float(cell.replace("\N{MINUS SIGN}", "-").replace(",", "."))
+        if abs(value) <= _LARGEST:
+            return value
+    raise ValueError(f"{cell.strip()[:40]!r} is not a finite number")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    line = line.strip() if separator == " " else line
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error as error:
+        raise ValueError(error) from None
+
+
 def read_table(path: Path) -> Table:
     """Titles above the header, comments after `#` and empty rows are passed over."""
     lines = [(n, line) for n, line in enumerate(read_lines(path), 1) if line.strip()]
     if lines and "\0" in lines[0][1]:
         raise DataError(path, "not UTF-8 text; save it as 'CSV UTF-8'", lines[0][0])
     body = [(n, line) for n, line in lines if not line.lstrip(' "').startswith("#")]
-    separator = max(_SEPARATORS, key=lambda s: _numbers_found(path, body[-_SAMPLE_LINES:], s))
+    separator = max(SEPARATORS, key=lambda s: _numbers_found(path, body[-_SAMPLE_LINES:], s))
     rows = [row for row in _split(path, body, separator) if any(map(str.strip, row[1]))]
 
-    width = Counter(_used(cells) for _, cells in rows[-_SAMPLE_LINES:] if _is_data(cells, 1))
+    width = Counter(used_cells(cells) for _, cells in rows[-_SAMPLE_LINES:] if _is_data(cells, 1))
     if not width:
         raise DataError(path, "found no rows of numbers")
     usual = width.most_common(1)[0][0]
@@ -106,26 +125,21 @@ def _split(path: Path, lines: list[tuple[int, str]], separator: str) -> list[Row
     rows = []
     for number, line in lines:
         try:
-            line = line.strip() if separator == " " else line
-            rows.append(
-                (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
-            )
-        except csv.Error as error:
+            rows.append((number, split_line(line, separator)))
+        except ValueError as error:
             raise DataError(path, str(error), number) from None
     return rows
 
 
-def _numbers_found(path: Path, lines: list[tuple[int, str]], separator: str) -> tuple[float, int]:
-    """How well a separator suits: whether it splits nearly all into numbers, then into how many."""
+def _numbers_found(path: Path, lines: list[tuple[int, str]], separator: str) -> float:
+    """How well a separator suits. Commas and spaces also occur within cells, so they count less."""
     sample = lines[:: max(1, len(lines) // 6)]
     rows = [cells for _, cells in _split(path, sample, separator)]
-    split = [sum(map(is_number, cells)) for cells in rows if len(cells) > 1]
-    if separator in "\t;|":
-        return any(split), sum(split) and 10**9
-    return any(split), sum(split)
+    found = sum(sum(map(is_number, cells)) for cells in rows if len(cells) > 1)
+    return np.inf if found and separator not in ", " else found
 
 
-def _used(cells: list[str]) -> int:
+def used_cells(cells: list[str]) -> int:
     """The number of cells up to the last that holds something."""
     return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
 
@@ -141,8 +155,12 @@ def _header(above: list[Row], width: int) -> tuple[int, list[str] | None]:
     found: tuple[int, list[str] | None] = (0, None)
     for number, cells in reversed(above):
         filled = [cell for cell in cells if cell.strip()]
-        if _used(cells) >= width and len(filled) >= width - 1 and not all(map(is_number, filled)):
-            found = number, [cell.strip() for cell in cells[: _used(cells)]]
+        if (
+            used_cells(cells) >= width
+            and len(filled) >= width - 1
+            and not all(map(is_number, filled))
+        ):
+            found = number, [cell.strip() for cell in cells[: used_cells(cells)]]
             if width < 3 or (
                 len(set(filled)) == len(filled) and not re.match(r"\s*[(\[]", filled[-1])
             ):
@@ -153,19 +171,13 @@ def _header(above: list[Row], width: int) -> tuple[int, list[str] | None]:
 
 
 def _tabulate(path: Path, header: list[str] | None, rows: list[Row]) -> Table:
-    width = len(header) if header else max(_used(cells) for _, cells in rows[:_SAMPLE_LINES])
-    if (
-        header is None
-        and len(rows) > 1
-        and rows[0][1] == [str(i) for i in range(len(rows[0][1]))]
-        and width > 2
-    ):
-        header, rows = rows[0][1], rows[1:]  # pandas numbers columns that have no names
+    width = len(header) if header else max(used_cells(cells) for _, cells in rows[:_SAMPLE_LINES])
+    numbered = width > 2 and rows[0][1] == [str(i) for i in range(width)]
+    if numbered and header is None and len(rows) > 1:  # as pandas writes columns without names
+        header, rows = rows[0][1], rows[1:]
     for number, cells in rows:
-        if len(cells) != width and not (
-            len(cells) > width >= _used(cells)
-            or (len(cells) == 1 < width and number < rows[-1][0] and is_number(cells[0]))
-        ):
+        only_time = len(cells) == 1 and is_number(cells[0]) and number < rows[-1][0]
+        if not (len(cells) >= width >= used_cells(cells) or only_time):
             raise DataError(path, f"expected {width} values, found {len(cells)}", number)
     lines = [number for number, _ in rows]
     columns = list(zip(*((cells + [""] * width)[:width] for _, cells in rows), strict=True))

@@ -6,8 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from gesturebook.datasets.base import Clip, Dataset, Source
-from gesturebook.datasets.recordings import SUFFIXES, Channels, common_channels, read_recording
+from gesturebook.datasets.recordings import (
+    SUFFIXES,
+    Channels,
+    Recording,
+    common_channels,
+    read_recording,
+)
 from gesturebook.errors import DataError, GesturebookError
 
 _LAYOUT = "<label>/<recording> or <person>/<label>/<recording>"
@@ -40,41 +48,48 @@ def read_folder(folder: Path, skip_bad: bool = False) -> Folder:
         for p in sorted(folder.glob("/".join("*" * depth)))
         if p.is_dir() and not any(map(_is_litter, p.relative_to(folder).parts))
     ]
-    labels = _spellings([path.name for path in label_folders], notes)
-
-    recordings, errors = [], []
-    for path in places:
-        try:
-            recordings.append(read_recording(path))
-        except DataError as error:
-            errors.append(error)
-    channels, clips = common_channels(recordings) if recordings else Channels(0), []
-    for recording in recordings:
-        try:
-            frames, note = channels.frames(recording)
-        except DataError as error:
-            errors.append(error)
-            continue
+    labels = spellings([path.name for path in label_folders], notes)
+    channels, usable, mended = read_each(places, skip_bad)
+    clips = []
+    for recording, frames in usable:
         place = recording.path.relative_to(folder)
-        notes += [f"{recording.path}: {note}"] * bool(note)
-        clips.append(
-            Clip(place.as_posix(), labels[place.parts[-2]], place.parts[0] * (depth - 1), frames)
-        )
-    if errors and not skip_bad:
-        shown = "".join(f"\n  {error}" for error in errors[:_ERRORS_SHOWN])
-        raise GesturebookError(
-            f"{len(errors)} of {len(places)} recordings cannot be used; "
-            f"mend them or pass --skip-bad:{shown}"
-        )
+        person = place.parts[0] if depth == 2 else ""
+        clips.append(Clip(place.as_posix(), labels[place.parts[-2]], person, frames))
 
     if empty := sorted(set(labels.values()) - {clip.label for clip in clips}):
         raise DataError(folder, f"the class {empty[0]!r} has no usable recording")
     if len(set(labels.values())) < 2:
         raise DataError(folder, f"needs at least two classes, as {_LAYOUT}")
     source = Source("own", folder.resolve().name, "", "", "", lambda _: clips, list, len(clips))
-    return Folder(
-        Dataset.from_clips(source, clips), channels, notes + [f"set aside {e}" for e in errors]
-    )
+    return Folder(Dataset.from_clips(source, clips), channels, notes + mended)
+
+
+def read_each(
+    paths: list[Path], skip_bad: bool
+) -> tuple[Channels, list[tuple[Recording, np.ndarray]], list[str]]:
+    """The common channels, each usable recording with its frames on them, and notes."""
+    recordings, errors, usable, notes = [], [], [], []
+    for path in paths:
+        try:
+            recordings.append(read_recording(path))
+        except DataError as error:
+            errors.append(error)
+    channels = common_channels(recordings) if recordings else Channels(0)
+    for recording in recordings:
+        try:
+            frames, note = channels.frames(recording)
+        except DataError as error:
+            errors.append(error)
+            continue
+        notes += [f"{recording.path}: {note}"] * bool(note)
+        usable.append((recording, frames))
+    if errors and not skip_bad:
+        shown = "".join(f"\n  {error}" for error in errors[:_ERRORS_SHOWN])
+        raise GesturebookError(
+            f"{len(errors)} of {len(paths)} recordings cannot be used; "
+            f"mend them or pass --skip-bad:{shown}"
+        )
+    return channels, usable, notes + [f"set aside {error}" for error in errors]
 
 
 def _survey(folder: Path) -> tuple[list[Path], int, list[str]]:
@@ -95,12 +110,12 @@ def _survey(folder: Path) -> tuple[list[Path], int, list[str]]:
     return [path for path, own in depths.items() if own], depth, notes
 
 
-def _spellings(names: list[str], notes: list[str]) -> dict[str, str]:
+def spellings(names: list[str], notes: list[str]) -> dict[str, str]:
     """`Swipe Left` in one person's folder and `swipe_left` in another's are one class."""
     usual: dict[str, str] = {}
     labels = {}
     for name, _ in Counter(names).most_common():
         labels[name] = usual.setdefault("_".join(name.casefold().replace("_", " ").split()), name)
         if labels[name] != name:
-            notes.append(f"the folders {name!r} and {labels[name]!r} count as one class")
+            notes.append(f"the labels {name!r} and {labels[name]!r} count as one class")
     return labels

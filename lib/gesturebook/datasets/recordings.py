@@ -12,7 +12,7 @@ import numpy as np
 from gesturebook.datasets.amc import read_amc
 from gesturebook.datasets.asf import read_asf
 from gesturebook.datasets.bvh import read_bvh
-from gesturebook.datasets.columns import is_measurement, plain_name
+from gesturebook.datasets.columns import LABEL, is_measurement, plain_name
 from gesturebook.datasets.delimited import read_table
 from gesturebook.errors import DataError
 
@@ -28,6 +28,7 @@ class Recording:
     values: np.ndarray  # (time, column), NaN where blank
     names: list[str] | None  # None without a header
     empty_rows: int = 0
+    labels: list[str] | None = None  # of the rows, if a column gives them
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Channels:
     def frames(self, recording: Recording) -> tuple[np.ndarray, str]:
         """The recording's frames on these channels, and a note on any gaps that were mended."""
         return _without_gaps(recording, self._select(recording), self.names)
+
+    def first_row(self, recording: Recording) -> int:
+        """The row that `frames` begins with."""
+        return int(np.isnan(self._select(recording)).all(1).argmin())
 
     def _select(self, recording: Recording) -> np.ndarray:
         values, names = recording.values, recording.names
@@ -117,11 +122,13 @@ def _read_text(path: Path) -> Recording:
     ]
     if not kept:
         raise DataError(path, "has no column of measurements")
+    labelling = [table.columns[i] for i, name in enumerate(names) if LABEL.fullmatch(name)]
+    labels = [cell.strip() for cell in labelling[0]] if labelling else None
     names = [names[column] for column in kept] if names else []
     if twice := [name for name, times in Counter(names).items() if times > 1]:
         raise DataError(path, f"two columns are named {twice[0]!r}")
     values = np.column_stack([table.numbers(column) for column in kept])
-    return Recording(path, values, names or None, table.empty_rows)
+    return Recording(path, values, names or None, table.empty_rows, labels)
 
 
 def common_channels(recordings: Sequence[Recording]) -> Channels:

@@ -56,5 +56,5 @@ def write_csv(folder: Path) -> None:
             blank = {"paper": figure, "standing": "not-run", "folds_done": 0, "seeds": 0}
             rows.append(dict(zip(COLUMNS, key, strict=False)) | blank)
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"folds_total": "Int64"})
-    table = table.sort_values(COLUMNS[:3]).round(2)
+    table = table.sort_values(COLUMNS[:3]).round(3)
     write_text(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from gesturebook.evaluation.event_statistics import event_metrics, rejections
 from gesturebook.evaluation.records import Record
 
 TINY_FOLD = 45  # test clips; with fewer, a fold's own best epoch is mostly luck
@@ -13,6 +14,13 @@ TINY_FOLD = 45  # test clips; with fewer, a fold's own best epoch is mostly luck
 
 def metrics(run: list[Record]) -> Iterator[tuple[str, float, float, float]]:
     """Each metric's name, value and 95% interval."""
+    if "reordered_true" in run[0].details:
+        yield from event_metrics(run)
+        return
+    if label := run[0].settings.get("without"):
+        rejected = rejections(run, label)
+        yield "unknown_rejected", *wilson(float(np.mean(rejected)), len(rejected))
+        return
     clips = len({clip for record in run for clip in record.ids})
     yield "accuracy", *wilson(by_fold(run, [accuracy(record) for record in run]).mean(), clips)
     if "frames" in run[0].details:

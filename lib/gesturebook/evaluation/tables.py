@@ -77,3 +77,15 @@ def by_method(
         | {method: cells.get((name, method), "") for method in methods}
         for name, title in experiments.items()
     )
+
+
+def by_metric(results: pd.DataFrame) -> pd.DataFrame:
+    """One experiment's figures with their intervals, a column for each method."""
+    columns = {
+        f"{method} ({rows['standing'].iloc[0]})": {
+            row.metric: f"{row.value:.3g} ({row.low:.3g}–{row.high:.3g})"
+            for row in rows.itertuples()
+        }
+        for method, rows in results.groupby("method")
+    }
+    return pd.DataFrame(columns).fillna("").reset_index(names="Metric")

@@ -112,7 +112,8 @@ class Book:
         if standings != ["generated"]:
             results.write_csv(self.folder)
         summary.loc[summary["standing"] == "generated", "paper"] = None
-        shown = summary[results.COLUMNS].style.hide().format(precision=1, na_rep="", escape="html")
+        figures = dict.fromkeys(["value", "low", "high", "paper"], "{:.3g}")
+        shown = summary[results.COLUMNS].style.hide().format(figures, na_rep="", escape="html")
         display(HTML(shown.set_uuid("run").to_html()), metadata={"standings": standings})
         return run
 

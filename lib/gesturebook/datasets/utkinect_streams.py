@@ -1,0 +1,54 @@
+"""UT-Kinect's twenty recordings, uncut. A recording's label is the JSON list of its spans."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gesturebook.datasets import catalog, utkinect
+from gesturebook.datasets.base import Clip, Dataset
+from gesturebook.features.pieces import Piece, join
+from gesturebook.features.spans import Span
+from gesturebook.settings import data_folder
+
+
+def uncut(clips: Dataset) -> Dataset:
+    """The recordings that UT-Kinect's `clips` come from. Generated clips are joined instead."""
+    if clips.generated:
+        recordings = _joined(clips)
+    else:
+        recordings = _read(catalog.find_files(clips.source, data_folder() / clips.source.name))
+    # Any fingerprint that cannot match keeps a partial or altered set from counting as complete.
+    source = replace(clips.source, n_clips=20, fingerprint=None if clips.complete else "")
+    return Dataset.from_clips(source, recordings, clips.generated)
+
+
+def _read(files: Mapping[str, Path]) -> list[Clip]:
+    bounds = defaultdict(list)
+    for _, name, label, first, last in utkinect.read_spans(files["actionlabel.txt"]):
+        bounds[name].append((label, first, last))
+    recordings = []
+    for name, own in bounds.items():
+        if file := files.get(f"joints_{name}.txt"):
+            numbers, frames = utkinect.read_recording(file)
+            spans = {
+                label: Span(label, int((numbers < first).sum()), int((numbers <= last).sum()))
+                for label, first, last in own
+            }
+            listed = list(spans.values())
+            if name == "s10_e02" and spans.keys() == set(utkinect.CLASSES) - {"carry"}:
+                listed.append(Span(None, spans["pickUp"].end, spans["throw"].start))
+            listed.sort(key=lambda span: span.start)
+            recordings.append(Clip(name, json.dumps(listed), name[:3], frames))
+    return recordings
+
+
+def _joined(clips: Dataset) -> list[Clip]:
+    pieces, random = defaultdict(list), np.random.default_rng(0)
+    for name, label, x in zip(clips.column("id"), clips.y.tolist(), clips.X, strict=True):
+        pieces[str(name).partition("/")[0]].append(Piece(x, Span(label, 0, len(x))))
+    streams = {name: join(own, [12] * len(own), 3, random) for name, own in pieces.items()}
+    return [Clip(name, json.dumps(spans), name[:3], x) for name, (x, spans) in streams.items()]

@@ -1,0 +1,81 @@
+"""Labelled stretches of a continuous recording."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Span(NamedTuple):
+    """Frames `start` up to, but without, `end`. The label None says that nobody knows."""
+
+    label: Any
+    start: int
+    end: int
+
+
+class Event(NamedTuple):
+    """A gesture found in frames `start` up to, but without, `end`, counted from 0."""
+
+    label: Any
+    start: int
+    end: int
+    confidence: float
+
+
+def from_json(text: str) -> list[Span]:
+    return [Span(*span) for span in json.loads(text)]
+
+
+def shared(a: Sequence[Any], b: Sequence[Any]) -> Any:
+    """The frames that two (label, start, end) have in common; starts and ends may be arrays."""
+    return np.maximum(np.minimum(a[2], b[2]) - np.maximum(a[1], b[1]), 0)
+
+
+def iou(a: Sequence[Any], b: Sequence[Any]) -> Any:
+    return shared(a, b) / (np.maximum(a[2], b[2]) - np.minimum(a[1], b[1]))
+
+
+def check_spans(spans: Iterable[Sequence[Any]], frames: int, recording: int) -> list[Span]:
+    checked = [Span(label, int(start), int(end)) for label, start, end, *_ in spans]
+    for span in checked:
+        if not 0 <= span.start < span.end <= frames:
+            raise ValueError(f"{span} does not lie in the {frames} frames of recording {recording}")
+    return sorted(checked, key=lambda span: span.start)
+
+
+MIN_IOU = 0.25
+
+
+class Matching(NamedTuple):
+    hits: list[tuple[Any, Span]]  # each event with the span that it found
+    false: list[Any]
+    missed: list[Span]
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.array(list(map(len, self)))
+
+
+def match(events: Iterable[Sequence[Any]], spans: Sequence[Span]) -> Matching:
+    """A hit has a span's label and overlaps it by MIN_IOU; a second event on that span is false.
+
+    Other events that lie mostly in a span without a label count for nothing.
+    """
+    found = Matching([], [], [span for span in spans if span.label is not None])
+    unknown = [span for span in spans if span.label is None]
+    for event in events:
+        own = [span for span in found.missed if span.label == event[0]]
+        nearest = max(own, key=lambda span: iou(event, span), default=None)
+        if nearest and iou(event, nearest) >= MIN_IOU:
+            found.missed.remove(nearest)
+            found.hits.append((event, nearest))
+        elif 2 * sum(shared(event, span) for span in unknown) < event[2] - event[1]:
+            found.false.append(event)
+    return found
+
+
+def f1(counts: np.ndarray) -> Any:
+    """From counts (..., 3) of hits, false events and misses."""
+    return 2 * counts[..., 0] / np.maximum(counts.sum(-1) + counts[..., 0], 1)

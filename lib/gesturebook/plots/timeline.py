@@ -1,0 +1,104 @@
+"""True gestures and detected events along a recording, as a figure and as a replay."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from gesturebook.datasets.base import Dataset
+from gesturebook.evaluation.records import Record
+from gesturebook.features.spans import Span, from_json, match
+from gesturebook.plots import poses, svg
+from gesturebook.plots.player import Player
+from gesturebook.plots.style import COLOURS, new_figure
+
+
+@dataclass(frozen=True)
+class Replay:
+    id: str
+    lines: np.ndarray  # (time, bone, end, xy)
+    spans: list[Span]
+    events: list[list[Any]]  # label, start, end, confidence, frames seen
+
+
+def replays(run: list[Record], data: Dataset) -> list[Replay]:
+    """The test recordings of a run's first seed."""
+    assert data.source.skeleton
+    frames = dict(zip(data.column("id"), data.X, strict=True))
+    return [
+        Replay(
+            name,
+            poses.bone_lines(frames[name], data.source.skeleton)[:, 0],
+            from_json(true),
+            json.loads(predicted),
+        )
+        for record in run
+        if record.seed == 0
+        for name, true, predicted in zip(record.ids, record.true, record.predicted, strict=True)
+    ]
+
+
+def _colours(recordings: Sequence[Replay]) -> dict[str, str]:
+    labels = {item[0] for r in recordings for item in (*r.spans, *r.events) if item[0]}
+    return {label: to_hex(colormaps["tab10"](i % 10)) for i, label in enumerate(sorted(labels))}
+
+
+def timelines(recordings: Sequence[Replay]) -> Figure:
+    """For each recording the truth above and the events below; mistakes are marked."""
+    colours, figure = _colours(recordings), new_figure(10, 1.3 + 0.42 * len(recordings))
+    axes = figure.subplots()
+    for row, recording in enumerate(recordings):
+        axes.barh(row, len(recording.lines), 0.7, color="#f0f0f0")
+        for shift, items in ((-0.18, recording.spans), (0.18, recording.events)):
+            for label, start, end, *_ in items:
+                axes.barh(row + shift, end - start, 0.31, start, color=colours.get(label, "white"))
+        _, false, missed = match(recording.events, recording.spans)
+        for shift, items, marker in ((-0.18, missed, "o"), (0.18, false, "x")):
+            middles = [(item[1] + item[2]) / 2 for item in items]
+            axes.plot(middles, [row + shift] * len(items), marker, color="k", mfc="w", ms=5)
+    axes.set_yticks(range(len(recordings)), [recording.id for recording in recordings])
+    axes.set(xlabel="frame", ylim=(len(recordings) - 0.5, -0.5), title="Truth above, events below")
+    missed_mark, false_mark = axes.lines[:2]
+    figure.legend(
+        [*(Patch(color=colour) for colour in colours.values()), missed_mark, false_mark],
+        [*colours, "missed", "false"],
+        loc="outside lower center",
+        ncols=6,
+    )
+    return figure
+
+
+def replay_player(recordings: Sequence[Replay]) -> Player:
+    """Events appear at the frame at which the stream reported them."""
+    colours = _colours(recordings)
+
+    def draw(recording: Replay, frame: int) -> str:
+        scale = 730 / len(recording.lines)
+        reported = [event for event in recording.events if event[4] <= frame + 1]
+        now = [span.label or "?" for span in recording.spans if span.start <= frame < span.end]
+        parts = [
+            svg.text(10, 20, f"{recording.id} (frame {frame + 1} of {len(recording.lines)})"),
+            svg.lines(svg.fit(recording.lines, (15, 35, 430, 250))[frame], COLOURS[0], 3),
+            svg.text(470, 50, f"truth: {' and '.join(now) or 'no gesture'}"),
+        ]
+        for row, (label, start, end, confidence, _) in enumerate(reported[-10:]):
+            text = f"event: {label}, frames {start} to {end}, confidence {confidence:.2f}"
+            parts.append(svg.text(470, 80 + 20 * row, text))
+        for y, title, items in ((300, "truth", recording.spans), (322, "events", reported)):
+            parts.append(svg.text(10, y + 13, title))
+            parts += [
+                svg.bar((70 + scale * a, y, scale * (b - a), 18), colours.get(label, "#ddd"))
+                for label, a, b, *_ in items
+            ]
+        parts.append(svg.bar((70 + scale * frame, 294, 1.5, 52), "#000"))
+        return svg.drawing(820, 355, parts)
+
+    player = Player(draw, lambda recording: len(recording.lines), milliseconds=66)
+    player.offer({recording.id: recording for recording in recordings})
+    return player

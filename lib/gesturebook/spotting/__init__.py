@@ -1,0 +1,1 @@
+"""Finding gestures in unsegmented frames. `stream.py` runs it on live input."""

@@ -1,0 +1,150 @@
+"""Training a spotter on rehearsed streams, and setting its threshold on further ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gesturebook.features.pieces import Piece
+from gesturebook.features.spans import Span, iou
+from gesturebook.features.views import view_names
+from gesturebook.models.recogniser import Blueprint, mirrored
+from gesturebook.models.training import seeded, train
+from gesturebook.spotting.picker import best_threshold
+from gesturebook.spotting.rehearsal import Rehearsal
+from gesturebook.spotting.spotter import SMOOTHED, Moment, Spotter, SpotterPlan, pose_pairs
+
+STEPS, _RATE = 450, 1e-2
+_PIECES, _WINDOWS = 16, 384  # a step
+_TICKS = 28  # that a usual gesture should last
+
+Rehearsed = tuple[Tensor, list[Span]]  # a stream's features and gestures
+
+
+class Material:
+    """What a spotter will be trained on, kept small until it is needed. Labels are codes."""
+
+    def __init__(self, pieces: Sequence[Piece], seed: int) -> None:
+        self.seed = seed
+        typical = np.median([span.end - span.start for _, span in pieces if span])
+        self.hop = max(1, round(typical / _TICKS))
+        self.pieces = [piece.pooled(self.hop) for piece in pieces]
+
+
+def fit_spotter(material: Material, known: Blueprint) -> Spotter:
+    """`known` is what the classifier of clips has settled about the channels."""
+    pieces, seed = material.pieces, material.seed
+    if known.mirror:
+        images = (mirrored(torch.from_numpy(frames)[None], known)[0] for frames, _ in pieces)
+        pieces = pieces + [Piece(x.numpy(), p.span) for x, p in zip(images, pieces, strict=True)]
+    rehearsal = Rehearsal(
+        [piece for piece in pieces if piece.span],
+        [piece for piece in pieces if not piece.span],
+        known.point_dim,
+        np.random.default_rng(seed),
+    )
+    plan = SpotterPlan(
+        known.channels,
+        known.n_classes,
+        known.point_dim,
+        known.n_people,
+        _views(known),
+        material.hop,
+        window_lengths(rehearsal.lengths, 1.2),
+        threshold=0,
+    )
+    with seeded(seed):
+        spotter = Spotter(plan)
+    _fit_features(spotter, rehearsal)
+    _train(spotter, rehearsal, seed)
+    with torch.no_grad():
+        scored = [
+            (spotter.scores(spotter.embed(x), torch.arange(len(x)) + 1.0).numpy(), spans)
+            for x, spans in (_rehearse(spotter, rehearsal) for _ in range(8))
+        ]
+    # On the low side, since new people score lower than those rehearsed.
+    threshold = best_threshold(scored, plan.lengths, np.linspace(0.3, 0.7, 9), quantile=0.25)
+    spotter.plan = replace(plan, threshold=round(threshold, 3))
+    return spotter
+
+
+def window_lengths(gestures: np.ndarray, ratio: float) -> list[float]:
+    """From a little under the shortest gesture to a little over the longest, within reason."""
+    shortest = max(3, 0.8 * gestures.min())
+    longest = max(shortest, 1.2 * min(gestures.max(), 20 * np.median(gestures)))
+    count = 2 + int(np.log(longest / shortest) / np.log(ratio))
+    return np.geomspace(shortest, longest, count).round(2).tolist()
+
+
+def _views(known: Blueprint) -> list[str]:
+    if not known.point_dim:
+        return known.views[:1]
+    joints = known.channels // (known.n_people * known.point_dim)
+    # A lone point has no size, and scaling by its path would blow a tremor up into a gesture.
+    return view_names(joints, known.point_dim) if joints > 1 else ["steps"]
+
+
+def _padded(ticks: np.ndarray) -> Tensor:
+    return torch.from_numpy(np.pad(ticks, (SMOOTHED, (0, 0)), "edge"))
+
+
+def _fit_features(spotter: Spotter, rehearsal: Rehearsal) -> None:
+    ticks, spans = rehearsal.stream(12 * _PIECES)
+    inside = [np.arange(int(span.start), np.ceil(span.end), dtype=int) for span in spans]
+    inside = [rows.clip(max=len(ticks) - 1) for rows in inside]
+    pairs = pose_pairs(_padded(ticks))[np.concatenate(inside)]
+    for view in spotter.views:
+        assert isinstance(view, Moment)
+        view.inner.fit_frames([piece.frames for piece in rehearsal.gestures])
+        view.fit_scales(pairs)
+    strangeness = spotter.features(_padded(ticks)).square().mean(1)
+    spotter.strangest.fill_(3 * max(float(strangeness[rows].mean()) for rows in inside))
+
+
+def _rehearse(spotter: Spotter, rehearsal: Rehearsal) -> Rehearsed:
+    ticks, spans = rehearsal.stream(_PIECES)
+    return spotter.features(_padded(ticks)), spans
+
+
+def _train(spotter: Spotter, rehearsal: Rehearsal, seed: int) -> None:
+    optimizer = torch.optim.AdamW(spotter.parameters(), _RATE, weight_decay=0.1, fused=True)
+    # Making a stream costs more than a step, so a few pieces are rehearsed only so often.
+    distinct = max(STEPS // 4, len(rehearsal.gestures) + len(rehearsal.others))
+    streams: Iterator[Rehearsed] = (_rehearse(spotter, rehearsal) for _ in range(STEPS))
+    if distinct < STEPS // 2:
+        streams = cycle(islice(streams, distinct))
+
+    def losses(_: int) -> Iterator[Tensor]:
+        for step in range(STEPS):
+            done = (step + 0.5) / STEPS
+            optimizer.param_groups[0]["lr"] = _RATE * min(done / 0.08, (1 - done) / 0.92)
+            features, spans = next(streams)
+            ends, lengths, targets = _windows(len(features), spans, spotter.plan, rehearsal.random)
+            logits, _ = spotter(spotter.embed(features), ends, lengths)
+            yield functional.cross_entropy(logits, targets)
+
+    train(spotter, optimizer, losses, 1, seed)
+
+
+def _windows(
+    ticks: int, spans: list[Span], plan: SpotterPlan, random: np.random.Generator
+) -> list[Tensor]:
+    """Ends, lengths and targets. Half lie near a gesture, which they hold from an IoU of 0.5 up."""
+    codes, first, last = truth = np.array(spans).T
+    n = _WINDOWS // 2
+    near = random.integers(len(spans), size=n)
+    slips = random.normal(size=(2, n)) * (last - first)[near] * random.choice([0.08, 0.3], n)
+    anywhere = random.uniform(0, ticks, n)
+    ends = np.concatenate([last[near] + slips[0], anywhere])
+    starts = np.concatenate([first[near] + slips[1], anywhere - random.choice(plan.lengths, n)])
+    starts = np.minimum(starts, ends - 2)
+    overlaps = iou((None, starts[:, None], ends[:, None]), tuple(truth))
+    held = ((overlaps.max(1) - 0.5) / 0.35).clip(0, 1)
+    targets = np.zeros((_WINDOWS, plan.n_classes + 1))
+    targets[np.arange(_WINDOWS), codes[overlaps.argmax(1)].astype(int)] = held
+    targets[:, -1] = 1 - held
+    return [torch.from_numpy(values).float() for values in (ends, ends - starts, targets)]
