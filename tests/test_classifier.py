@@ -24,7 +24,7 @@ FEW_X, FEW_Y = BODIES.X[:30], BODIES.y[:30]
 @pytest.fixture(autouse=True)
 def _brief_training(monkeypatch):
     monkeypatch.setattr("gesturebook.models.fast._MIN_BATCHES", 1)
-    monkeypatch.setattr("gesturebook.spotting.fitting.STEPS", 2)
+    monkeypatch.setattr("gesturebook.spotting.fitting.STEPS", (2, 2))
 
 
 def sensor(channels, takes=4):

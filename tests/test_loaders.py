@@ -1,4 +1,5 @@
 import contextlib
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -89,6 +90,14 @@ def test_the_cache_serves_until_a_file_changes(data_folder, monkeypatch):
         assert catalog.load("sbu").fingerprint == first
     formats.write_folder(home, formats.sbu(["s01s02"], value=0.75))
     assert catalog.load("sbu").fingerprint != first
+
+
+def test_clips_in_use_reach_workers_after_the_cache_is_rebuilt(data_folder):
+    formats.write_folder(data_folder / "sbu", formats.sbu())
+    in_use = catalog.load("sbu").X
+    next(data_folder.rglob("skeleton_pos.txt")).unlink()
+    assert len(catalog.load("sbu").X) == 3
+    assert len(pickle.loads(pickle.dumps(in_use))) == 4
 
 
 def test_a_damaged_cache_is_rebuilt(data_folder):

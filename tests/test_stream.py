@@ -55,6 +55,17 @@ def test_a_repeated_gesture_counts_each_time(classifier):
     assert match(found(classifier, [frames]), spans).counts.tolist() == [3, 0, 0]
 
 
+def test_a_short_gesture_counts_twice_though_others_are_twice_as_long():
+    def take(label, number):
+        return waves(label, number, 9, frames=16 if label == "a" else 44)
+
+    X, y = [take(label, i) for label in "abc" for i in range(4)], np.repeat(list("abc"), 4)
+    classifier = GestureClassifier(random_state=0).fit(X, y)
+    pieces = [Piece(x, Span("a", 0, len(x))) for x in (take("a", 8), take("a", 9))]
+    frames, spans = join(pieces, [5, 5], None, np.random.default_rng(0))
+    assert match(found(classifier, [frames]), spans).counts.tolist() == [2, 0, 0]
+
+
 def test_flushing_gives_the_gesture_that_the_input_ends_on(classifier):
     frames, spans = performance("carry")
     stream = classifier.stream()
@@ -134,7 +145,7 @@ def test_what_recordings_leave_unlabelled_is_passed_over_in_any_order():
 
 
 def test_the_networks_for_clips_play_no_part_in_streams(monkeypatch):
-    monkeypatch.setattr("gesturebook.spotting.fitting.STEPS", 3)
+    monkeypatch.setattr("gesturebook.spotting.fitting.STEPS", (3, 3))
     monkeypatch.setattr("gesturebook.models.fast._MIN_BATCHES", 1)
     X, y = [waves(label, i, 6) for label in "ab" for i in range(8)], np.repeat(["a", "b"], 8)
     auto, kernel = (GestureClassifier(m, random_state=0).fit(X, y) for m in ("auto", "kernel"))
@@ -154,6 +165,13 @@ def test_of_overlapping_windows_the_best_is_picked():
     scores = np.zeros((40, 2, 2))
     scores[10, 0, 0], scores[12, 1, 1], scores[18, 1, 0], scores[30, 0, 0] = 0.6, 0.8, 0.9, 0.7
     assert pick(scores, [5, 12], 0.5) == [(1, 1, 13, 0.8), (0, 26, 31, 0.7)]
+
+
+@pytest.mark.parametrize(("together", "events"), [(0.3, 1), (0.01, 2)])
+def test_what_follows_at_once_is_new_unless_both_pass_for_one_gesture(together, events):
+    scores = np.zeros((40, 4, 1))
+    scores[[10, 22], 1], scores[22, 3] = 0.9, together
+    assert len(pick(scores, [5, 10, 15, 22], 0.5)) == events
 
 
 def test_cutting_keeps_each_gesture_whole_and_drops_only_the_unknown():

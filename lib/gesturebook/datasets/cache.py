@@ -43,9 +43,11 @@ def _save(data: Dataset, stem: Path) -> None:
             file.write(frames.data)
     index = {"shapes": [x.shape for x in data.X], "clips": data.clips.to_dict("list")}
     write_text(stem.with_suffix(".json"), json.dumps(index))
-    for old in stem.parent.glob("[!.]*"):
-        if old.stem != stem.name:
-            old.unlink(missing_ok=True)
+    # The one before stays, since a run in progress may still hand it to its workers.
+    newest_first = sorted(stem.parent.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
+    for old in newest_first[2:]:
+        old.unlink(missing_ok=True)
+        old.with_suffix(".f32").unlink(missing_ok=True)
 
 
 def _load(source: Source, stem: Path) -> Dataset:

@@ -13,7 +13,7 @@ def accuracy_lines(rows: pd.DataFrame, x: str, line: str, panel: str, log: bool 
     """Rows of `results.summarise` with columns for the x axis, the lines and the panels."""
     panels = dict(list(rows.groupby(panel, sort=False)))
     lines = list(dict.fromkeys(rows[line]))
-    figure = new_figure(4.5 * len(panels), 3.9)
+    figure = new_figure(4.5 * len(panels), 4.4)
     for axes, (title, part) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
@@ -24,8 +24,13 @@ def accuracy_lines(rows: pd.DataFrame, x: str, line: str, panel: str, log: bool 
             axes.xaxis.set_minor_locator(NullLocator())
         axes.set_xticks(ticks := sorted(set(part[x])), [f"{tick:g}" for tick in ticks])
         axes.set(title=title, xlabel=x, ylabel="accuracy (%), with its 95% interval")
-        axes.legend()
+        _legend_below(axes)
     return figure
+
+
+def _legend_below(axes: Axes) -> None:
+    spacing = {"columnspacing": 0.5, "handletextpad": 0.3}
+    axes.legend(fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, **spacing)
 
 
 def _draw_line(axes: Axes, points: pd.DataFrame, x: str, name: str, colour: str) -> None:
@@ -67,13 +72,6 @@ def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Fi
         if paper := published.figures().get((experiment, "deepgru", "accuracy")):
             axes.axhline(paper, color="#777", ls="--", lw=1, label="DeepGRU, published")
         axes.set(title=title, xscale="log", xlabel="seconds to train one fold")
-        axes.legend(
-            fontsize=8,
-            loc="upper center",
-            bbox_to_anchor=(0.5, -0.2),
-            ncols=2,
-            columnspacing=0.5,
-            handletextpad=0.3,
-        )
+        _legend_below(axes)
     grid[0].set_ylabel("accuracy (%), with its 95% interval")
     return figure

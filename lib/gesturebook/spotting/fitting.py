@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import chain, count, islice
 
 import numpy as np
 import torch
@@ -18,8 +18,10 @@ from gesturebook.spotting.picker import best_threshold
 from gesturebook.spotting.rehearsal import Rehearsal
 from gesturebook.spotting.spotter import SMOOTHED, Moment, Spotter, SpotterPlan, pose_pairs
 
-STEPS, _RATE = 450, 1e-2
+STEPS = (450, 1500)  # the least and the most; between them, eight for each gesture
+_RATE = 1e-2
 _PIECES, _WINDOWS = 16, 384  # a step
+_KEPT = 50  # streams in memory
 _TICKS = 28  # that a usual gesture should last
 
 Rehearsed = tuple[Tensor, list[Span]]  # a stream's features and gestures
@@ -60,14 +62,16 @@ def fit_spotter(material: Material, known: Blueprint) -> Spotter:
     with seeded(seed):
         spotter = Spotter(plan)
     _fit_features(spotter, rehearsal)
-    _train(spotter, rehearsal, seed)
+    gestures = sum(piece.span is not None for piece in material.pieces)
+    _train(spotter, rehearsal, int(np.clip(8 * gestures, *STEPS)), seed)
     with torch.no_grad():
         scored = [
             (spotter.scores(spotter.embed(x), torch.arange(len(x)) + 1.0).numpy(), spans)
             for x, spans in (_rehearse(spotter, rehearsal) for _ in range(8))
         ]
-    # On the low side, since new people score lower than those rehearsed.
-    threshold = best_threshold(scored, plan.lengths, np.linspace(0.3, 0.7, 9), quantile=0.25)
+    # New people score lower than those rehearsed; but clips alone show little that is no gesture.
+    quantile = 0.25 if rehearsal.is_continuous else 0.75
+    threshold = best_threshold(scored, plan.lengths, np.linspace(0.3, 0.7, 9), quantile)
     spotter.plan = replace(plan, threshold=round(threshold, 3))
     return spotter
 
@@ -76,8 +80,8 @@ def window_lengths(gestures: np.ndarray, ratio: float) -> list[float]:
     """From a little under the shortest gesture to a little over the longest, within reason."""
     shortest = max(3, 0.8 * gestures.min())
     longest = max(shortest, 1.2 * min(gestures.max(), 20 * np.median(gestures)))
-    count = 2 + int(np.log(longest / shortest) / np.log(ratio))
-    return np.geomspace(shortest, longest, count).round(2).tolist()
+    n = 2 + int(np.log(longest / shortest) / np.log(ratio))
+    return np.geomspace(shortest, longest, n).round(2).tolist()
 
 
 def _views(known: Blueprint) -> list[str]:
@@ -110,19 +114,16 @@ def _rehearse(spotter: Spotter, rehearsal: Rehearsal) -> Rehearsed:
     return spotter.features(_padded(ticks)), spans
 
 
-def _train(spotter: Spotter, rehearsal: Rehearsal, seed: int) -> None:
+def _train(spotter: Spotter, rehearsal: Rehearsal, steps: int, seed: int) -> None:
     optimizer = torch.optim.AdamW(spotter.parameters(), _RATE, weight_decay=0.1, fused=True)
-    # Making a stream costs more than a step, so a few pieces are rehearsed only so often.
-    distinct = max(STEPS // 4, len(rehearsal.gestures) + len(rehearsal.others))
-    streams: Iterator[Rehearsed] = (_rehearse(spotter, rehearsal) for _ in range(STEPS))
-    if distinct < STEPS // 2:
-        streams = cycle(islice(streams, distinct))
+    # Making a stream costs more than a step, so each serves three.
+    streams = (_rehearse(spotter, rehearsal) for _ in count())
+    rounds = (list(islice(streams, min(_KEPT, steps))) * 3 for _ in count())
 
     def losses(_: int) -> Iterator[Tensor]:
-        for step in range(STEPS):
-            done = (step + 0.5) / STEPS
+        for step, (features, spans) in enumerate(islice(chain.from_iterable(rounds), steps)):
+            done = (step + 0.5) / steps
             optimizer.param_groups[0]["lr"] = _RATE * min(done / 0.08, (1 - done) / 0.92)
-            features, spans = next(streams)
             ends, lengths, targets = _windows(len(features), spans, spotter.plan, rehearsal.random)
             logits, _ = spotter(spotter.embed(features), ends, lengths)
             yield functional.cross_entropy(logits, targets)
@@ -133,7 +134,7 @@ def _train(spotter: Spotter, rehearsal: Rehearsal, seed: int) -> None:
 def _windows(
     ticks: int, spans: list[Span], plan: SpotterPlan, random: np.random.Generator
 ) -> list[Tensor]:
-    """Ends, lengths and targets. Half lie near a gesture, which they hold from an IoU of 0.5 up."""
+    """Ends, lengths and targets. Half lie near a gesture, and hold it from an IoU of 0.5 up."""
     codes, first, last = truth = np.array(spans).T
     n = _WINDOWS // 2
     near = random.integers(len(spans), size=n)
@@ -141,6 +142,9 @@ def _windows(
     anywhere = random.uniform(0, ticks, n)
     ends = np.concatenate([last[near] + slips[0], anywhere])
     starts = np.concatenate([first[near] + slips[1], anywhere - random.choice(plan.lengths, n)])
+    parts = np.flatnonzero(random.random(n) < 0.3)  # these hold any part of their gesture
+    shares = np.sort(random.uniform(-0.2, 1.2, (2, len(parts))), axis=0)
+    starts[parts], ends[parts] = first[near[parts]] + shares * (last - first)[near[parts]]
     starts = np.minimum(starts, ends - 2)
     overlaps = iou((None, starts[:, None], ends[:, None]), tuple(truth))
     held = ((overlaps.max(1) - 0.5) / 0.35).clip(0, 1)

@@ -7,15 +7,20 @@ import numpy as np
 from gesturebook.features.spans import Event, Span, f1, match
 
 PATIENCE = 3  # ticks that a window waits for a better one
+_PAUSE, _AS_ONE = 8, 0.1  # the most ticks between two parts of a gesture, and their least score
 
 
 class Picker:
-    """Of windows that overlap, the best becomes an event. Labels are codes, and times ticks."""
+    """Of windows that overlap, the best becomes an event. Labels are codes, and times ticks.
+
+    A wave or a walk may go on after its event. What follows at once is no new event if the two
+    together could pass for one gesture, which two punches cannot.
+    """
 
     def __init__(self, lengths: Sequence[float], threshold: float) -> None:
         self.lengths, self.threshold = lengths, threshold
         self.now = 0
-        self.waiting: list[Event] = []
+        self.waiting: dict[Event, Event | None] = {}  # each with the event that it continues
         self.recent: list[Event] = []
 
     def push(self, scores: np.ndarray) -> list[Event]:
@@ -29,19 +34,31 @@ class Picker:
             rivals = [other for other in self.waiting if _overlap(window, other)]
             beaten = any(other.confidence >= window.confidence for other in rivals)
             if not (beaten or any(_overlap(window, other) for other in self.recent)):
-                self.waiting = [*(other for other in self.waiting if other not in rivals), window]
+                for other in rivals:
+                    del self.waiting[other]
+                self.waiting[window] = self._continued(window, scores[tick, :, window.label])
         self.now += len(scores)
         return events + self._release(self.now - PATIENCE)
 
     def flush(self) -> list[Event]:
         return self._release(self.now)
 
+    def _continued(self, window: Event, by_length: np.ndarray) -> Event | None:
+        for last in self.recent[-1:]:
+            if last.label == window.label and window.start - last.end < _PAUSE:
+                together = np.divide(self.lengths, window.end - last.start)
+                if (by_length[(together > 0.75) & (together < 1.3)] >= _AS_ONE).any():
+                    return last
+        return None
+
     def _release(self, ended_by: int) -> list[Event]:
-        ripe = [event for event in self.waiting if event.end <= ended_by]
-        if ripe:
-            del self.waiting[: len(ripe)]
-            self.recent = [e for e in self.recent if e.end > ended_by - self.lengths[-1]] + ripe
-        return ripe
+        new = []
+        for event in [event for event in self.waiting if event.end <= ended_by]:
+            earlier = self.waiting.pop(event)
+            self.recent = [e for e in self.recent if e.end > ended_by - self.lengths[-1]]
+            self.recent.append(event._replace(start=earlier.start) if earlier else event)
+            new += [] if earlier else [event]
+        return new
 
 
 def _overlap(a: Event, b: Event) -> bool:

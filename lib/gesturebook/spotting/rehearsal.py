@@ -31,7 +31,7 @@ class Rehearsal:
         return float(np.median(self.lengths))
 
     @cached_property
-    def _is_continuous(self) -> bool:
+    def is_continuous(self) -> bool:
         """Whether the gestures come with the frames around them."""
         return sum(len(piece.frames) for piece in self.gestures) > 1.3 * self.lengths.sum()
 
@@ -42,7 +42,7 @@ class Rehearsal:
     def stream(self, n: int) -> tuple[np.ndarray, list[Span]]:
         """`n` pieces, of which the first is a gesture."""
         others = np.clip(len(self.others) / (len(self.gestures) + len(self.others)), 0.15, 0.4)
-        decoys = 0.1 if self._is_continuous else 0.3
+        decoys = 0.1 if self.is_continuous else 0.3
         pieces = [self._any(self.gestures)]
         for chance in self.random.random(n - 1):
             if chance < decoys:
@@ -50,7 +50,7 @@ class Rehearsal:
             else:
                 use_other = self.others and chance > 1 - others
                 pieces.append(self._any(self.others if use_other else self.gestures))
-        resting = self.random.random(n) < (0.2 if self._is_continuous else 1)
+        resting = self.random.random(n) < (0.2 if self.is_continuous else 1)
         pauses = 2 + (1.5 * self._typical * resting * self.random.random(n) ** 2).astype(int)
         return join(map(self._varied, pieces), pauses, self.point_dim, self.random)
 
@@ -58,12 +58,14 @@ class Rehearsal:
         return pieces[int(self.random.integers(len(pieces)))]
 
     def _varied(self, piece: Piece) -> Piece:
-        speed = np.exp(self.random.uniform(-0.3, 0.3))
+        speed = np.exp(self.random.uniform(-0.45, 0.45))
         frames, span = piece.stretched(max(2, round(len(piece.frames) * speed)))
         scales = self.random.uniform(0.85, 1.15, self.point_dim or 1)
         if not self.point_dim:  # about the first frame, as a sensor's zero may lie far away
             return Piece(frames[0] + np.float32(scales[0]) * (frames - frames[0]), span)
-        turn = euler("xyz", self.random.uniform(-0.25, 0.25, 3)) if len(scales) == 3 else np.eye(2)
+        # A skeleton shows which way it faces, so it can turn further than a point or two.
+        angles = self.random.uniform(-1, 1, 3) * [0.2, 0.7 if frames.shape[1] >= 12 else 0.2, 0.2]
+        turn = euler("xyz", angles) if len(scales) == 3 else np.eye(2)
         points = frames.reshape(-1, len(scales)) @ (turn.T * scales).astype(np.float32)
         return Piece(points.reshape(frames.shape), span)
 
