@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import torch
-
 from gesturebook.classifier import METHODS, GestureClassifier
 from gesturebook.datasets.continuous import Continuous, read_continuous
 from gesturebook.datasets.folder import Folder, read_folder, recordings_in
@@ -59,7 +57,6 @@ def train(
 
 
 def stream(model: Path, file: Path | None) -> None:
-    torch.set_num_threads(1)  # more gain nothing on a few frames, and stall on a busy machine
     classifier = GestureClassifier.load(model)
     channels = Channels(classifier.n_features_in_, classifier.channel_names_)
     with file.open("rb") if file else open(sys.stdin.fileno(), "rb", closefd=False) as source:

@@ -16,7 +16,14 @@ from gesturebook.models.recogniser import Blueprint, mirrored
 from gesturebook.models.training import seeded, train
 from gesturebook.spotting.picker import best_threshold
 from gesturebook.spotting.rehearsal import Rehearsal
-from gesturebook.spotting.spotter import SMOOTHED, Moment, Spotter, SpotterPlan, pose_pairs
+from gesturebook.spotting.spotter import (
+    SMOOTHED,
+    Moment,
+    Spotter,
+    SpotterPlan,
+    one_thread,
+    pose_pairs,
+)
 
 STEPS = (450, 1500)  # the least and the most; between them, eight for each gesture
 _RATE = 1e-2
@@ -37,6 +44,7 @@ class Material:
         self.pieces = [piece.pooled(self.hop) for piece in pieces]
 
 
+@one_thread()
 def fit_spotter(material: Material, known: Blueprint) -> Spotter:
     """`known` is what the classifier of clips has settled about the channels."""
     pieces, seed = material.pieces, material.seed

@@ -4,6 +4,8 @@ Time runs in ticks: means of so many frames that a usual gesture lasts about 28.
 embedded once, so that a window of any length costs only a few sums.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -28,6 +30,17 @@ class SpotterPlan:
     hop: int  # frames a tick
     lengths: list[float]  # of the windows to try, in ticks, rising
     threshold: float
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """More threads gain nothing on so small a network, and stall it when the machine is busy."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 class Moment(View):
