@@ -62,6 +62,13 @@ def test_training_on_still_clips_gives_no_nan(point_dim):
     ).all()
 
 
+@pytest.mark.parametrize("point_dim", [None, 3])
+def test_single_frames_can_be_trained_on_and_saved(point_dim, tmp_path):
+    X = [np.ones((1, 12)), np.arange(12)[None]]
+    GestureClassifier(point_dim=point_dim).fit(X, [0, 1]).save(tmp_path / "model")
+    assert GestureClassifier.load(tmp_path / "model").predict(X).tolist() == [0, 1]
+
+
 def test_a_channel_in_huge_units_does_not_drown_the_rest():
     X, y = sensor(5, takes=6)
     random = np.random.default_rng(0)

@@ -89,6 +89,7 @@ def test_lost_frames_and_values_keep_the_events_and_their_times(classifier):
     frames, spans = performance("push", "walk")
     chance = np.random.default_rng(0).random(frames.shape)
     frames[(chance[:, :1] < 0.2) | (chance > 0.98)] = np.nan
+    frames[chance[:, 0] < 0.1] = 0
     gap = spans[1].start - 10
     frames = np.concatenate([frames[:gap], np.full((500, 60), np.nan), frames[gap:]])
     later = Span("walk", spans[1].start + 500, spans[1].end + 500)
@@ -131,6 +132,7 @@ def test_sensors_with_three_examples_a_gesture(channels, point_dim, frames):
     stream, spans = join(pieces, [frames] * 3, point_dim, np.random.default_rng(0))
     backwards = pd.DataFrame(stream, columns=X[0].columns).iloc[:, ::-1]
     assert match(found(classifier, [backwards]), spans).counts.tolist() == [3, 0, 0]
+    assert found(classifier, backwards.to_dict("records")) == found(classifier, [backwards])
 
 
 def test_what_recordings_leave_unlabelled_is_passed_over_in_any_order():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -119,6 +120,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         return self.spotter_
 
     def _chunk(self, frames: Any) -> np.ndarray:
+        if isinstance(frames, dict | pd.Series):
+            frames = pd.DataFrame([frames])
         chunk = np.asarray(self._by_name(frames, 0), np.float32)
         if chunk.ndim == 1 and chunk.size in (0, self.n_features_in_):
             chunk = chunk.reshape(-1, self.n_features_in_)
@@ -126,6 +129,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"expected frames of {self.n_features_in_} channels, not {chunk.shape}"
             )
+        if self.n_features_in_ > (self.layout_["point_dim"] or np.inf):
+            # Trackers put all joints at zero when they lose a body.
+            chunk = np.where(chunk.any(1, keepdims=True), chunk, np.nan)
         return self._ordered([chunk])[0]
 
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
