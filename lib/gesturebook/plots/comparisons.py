@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import NullFormatter, NullLocator
 
 from gesturebook.evaluation import published
 from gesturebook.plots.style import COLOURS, new_figure
@@ -50,7 +50,7 @@ def _draw_line(axes: Axes, points: pd.DataFrame, x: str, name: str, colour: str)
 
 def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Figure:
     """A panel for each experiment (name: title) and a point for each method, from `summarise`."""
-    rows = rows[rows["metric"] == "accuracy"]
+    rows = rows[(rows["metric"] == "accuracy") & rows["experiment"].isin(experiments)]
     methods = sorted(set(rows["method"]))
     figure = new_figure(3.6 * len(experiments), 4)
     grid = figure.subplots(1, len(experiments), squeeze=False)[0]
@@ -72,6 +72,8 @@ def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Fi
         if paper := published.figures().get((experiment, "deepgru", "accuracy")):
             axes.axhline(paper, color="#777", ls="--", lw=1, label="DeepGRU, published")
         axes.set(title=title, xscale="log", xlabel="seconds to train one fold")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
         _legend_below(axes)
     grid[0].set_ylabel("accuracy (%), with its 95% interval")
     return figure
