@@ -30,6 +30,7 @@ def pytest_configure(config):
     config.add_cleanup(scratch.cleanup)
     os.environ.update(
         GESTUREBOOK_OFFLINE="1",
+        ORT_DISABLE_TELEMETRY="1",
         GESTUREBOOK_PRESET="smoke",
         GESTUREBOOK_DATA=str(Path(scratch.name, "data")),
         GESTUREBOOK_REPORTS=str(Path(scratch.name, "reports")),

@@ -6,10 +6,12 @@ usage() {
   cat <<'EOF'
 usage: run_all.sh [OPTIONS] [NOTEBOOK...]   run notebooks (all by default) and write reports
        run_all.sh test [PYTEST ARGS]        ruff, mypy, pytest and nbval
+       run_all.sh gpu                       check the CUDA path: tests, notebooks, benchmark
        run_all.sh lab [JUPYTER ARGS]        open JupyterLab
 
   --preset smoke|quick|full   how much to run (default: quick)
   --data PATH                 add an archive or a folder of datasets first
+  --scheduler ADDRESS         train the folds on this Dask cluster
   --python EXE                use this environment instead of .venv
   -p NAME=VALUE               set a notebook parameter, such as -p epochs=10
   --update-notebooks          keep the outputs in notebooks/, as --preset full does
@@ -26,7 +28,7 @@ while (($#)); do
       (($# > 1)) || { echo "error: $1 needs a value" >&2; exit 2; }
       if [[ $1 == --python ]]; then python=$2; else data+=(--data "$2"); fi
       shift ;;
-    test | lab) if [[ $mode == run ]]; then mode=$1; else args+=("$1"); fi ;;
+    test | gpu | lab) if [[ $mode == run ]]; then mode=$1; else args+=("$1"); fi ;;
     *) args+=("$1") ;;
   esac
   shift
@@ -62,6 +64,13 @@ if [[ $mode == lab ]]; then
   exec "$python" -m jupyterlab --notebook-dir "$root" ${args[@]+"${args[@]}"}
 fi
 cd "$root"
+if [[ $mode == gpu ]]; then
+  "$python" -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and
+    "error: torch sees no CUDA device" or 0)'
+  "$python" -m pytest tests -m gpu
+  "$python" -m gesturebook run --preset smoke
+  exec "$python" -m gesturebook benchmark step
+fi
 "$python" -m ruff check
 "$python" -m ruff format --check
 "$python" -m mypy

@@ -15,6 +15,7 @@ from gesturebook.datasets import catalog
 from gesturebook.datasets.columns import find_points
 from gesturebook.datasets.generated import waves
 from gesturebook.errors import DataError, GesturebookError
+from gesturebook.models import graphs
 
 BODIES, PAIRS = catalog.generate("utkinect"), catalog.generate("sbu")
 SKELETON = BODIES.source.skeleton
@@ -240,8 +241,8 @@ def test_onnx_takes_raw_frames_of_any_length(tmp_path, settings, X, y):
 
 def test_an_export_that_disagrees_is_not_written(tmp_path, monkeypatch):
     classifier = GestureClassifier().fit(*sensor(2))
-    forward = onnx_export._OneClip.forward
-    monkeypatch.setattr(onnx_export._OneClip, "forward", lambda self, x: forward(self, x[:7]))
+    forward = graphs.OneClip.forward
+    monkeypatch.setattr(graphs.OneClip, "forward", lambda self, x: forward(self, x[:7]))
     with pytest.raises(GesturebookError, match="nothing was written"):
         onnx_export.export(classifier, tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())

@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pack_sequence, pad_packed_sequence
 
 from gesturebook import DeepGRU
-from gesturebook.benchmark.baseline import plain_forward
+from gesturebook.benchmark.baseline import PlainDeepGRU
 from gesturebook.models import products
 from gesturebook.models.packed_gru import run_gru
 
@@ -50,7 +50,9 @@ def test_the_network_follows_the_papers_equations():
             torch.cat([context, network.attention.gru(context[None], last[None])[0][0]])
         )
     torch.testing.assert_close(network(x, lengths), network.head(torch.stack(expected)))
-    torch.testing.assert_close(network(x, lengths), plain_forward(network, x, lengths))
+    torch.testing.assert_close(
+        network(x, lengths), network.head(PlainDeepGRU.attend(network, x, lengths)[0])
+    )
 
 
 @pytest.mark.parametrize(("n", "c"), [(45, 8), (66, 28)])

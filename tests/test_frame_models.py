@@ -117,7 +117,9 @@ def test_unlabelled_frames_are_learnt_by_the_reconstruction_alone():
         x = torch.from_numpy(model._inputs(elsewhere)[0])
         return functional.mse_loss(model.network_.decode(model.network_.encode(x)), x).item()
 
-    assert error(mlp().fit(X, Y, elsewhere)) < error(mlp().fit(X, Y)) / 2
+    models = [mlp(random_state=seed) for seed in range(3)]
+    with_them = sum(error(model.fit(X, Y, elsewhere)) for model in models)
+    assert with_them < sum(error(model.fit(X, Y)) for model in models) / 2
     assert error(mlp(reconstruction=0).fit(X, Y, elsewhere)) == error(
         mlp(reconstruction=0).fit(X, Y)
     )

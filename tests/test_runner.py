@@ -12,6 +12,7 @@ import psutil
 import pytest
 from sklearn.model_selection import LeaveOneGroupOut
 
+import formats
 import gesturebook
 from gesturebook.datasets import catalog
 from gesturebook.errors import DataError
@@ -123,6 +124,24 @@ def test_damaged_and_newer_records_are_named(tmp_path):
     path.write_text("{")
     with pytest.raises(DataError, match=r"fold001-seed0\.json, line 1: not a whole run record"):
         records.load(tmp_path)
+
+
+def test_two_runs_at_once_share_a_cache_and_a_folder(tmp_path, data_folder):
+    formats.write_folder(data_folder / "sbu", formats.sbu())
+    script = """
+import pathlib, sys, test_runner as t
+assert len(t.catalog.load("sbu").X) == 4
+t.run(folder := pathlib.Path(sys.argv[1]), epochs=20)
+t.results.write_csv(folder)
+"""
+    command = [sys.executable, "-c", script, tmp_path / "both"]
+    pair = [subprocess.Popen(command, cwd=Path(__file__).parent) for _ in range(2)]
+    assert [process.wait() for process in pair] == [0, 0]
+    alone = run(tmp_path / "alone", epochs=20)
+    results.write_csv(tmp_path / "alone")
+    assert numbers(records.load(tmp_path / "both")) == numbers(alone)
+    assert len({(tmp_path / name / "results.csv").read_text() for name in ("both", "alone")}) == 1
+    assert not list(tmp_path.rglob("*.tmp"))
 
 
 def test_a_killed_run_keeps_its_finished_folds_and_ends_like_an_unbroken_one(tmp_path):

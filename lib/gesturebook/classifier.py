@@ -19,6 +19,7 @@ from gesturebook.features.pieces import Piece, cut
 from gesturebook.features.spans import Span, check_spans
 from gesturebook.models.blend import BlendClassifier
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
+from gesturebook.models.graphs import one_clip_proba
 from gesturebook.models.inputs import draw_seed
 from gesturebook.models.jackknife import Jackknife
 from gesturebook.models.recogniser import Blueprint
@@ -135,8 +136,16 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         return self._ordered([chunk])[0]
 
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
-        check_is_fitted(self)
-        return self.model_.predict_proba(self._inputs(X))
+        """With the `onnx` extra, the first call with one clip compiles the model for such calls."""
+        clips = self._inputs(X)
+        if len(clips) == 1:
+            return one_clip_proba(self.model_, clips[0])
+        return self.model_.predict_proba(clips)
+
+    def predict_proba_once(self, X: Sequence[Any]) -> np.ndarray:
+        """`predict_proba` that never compiles, for a program that predicts once and ends."""
+        clips = self._inputs(X)
+        return self.model_.predict_proba(clips)
 
     def predict(self, X: Sequence[Any]) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)
@@ -194,6 +203,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         return check_clips([self._by_name(x, i) for i, x in enumerate(X)], channels)
 
     def _inputs(self, X: Sequence[Any]) -> list[np.ndarray]:
+        if not hasattr(self, "model_"):  # the check itself is a tenth of a prediction
+            check_is_fitted(self, "model_")
         return self._ordered(self._arrays(X, self.n_features_in_))
 
     def _by_name(self, clip: Any, index: int) -> Any:

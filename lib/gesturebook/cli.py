@@ -1,5 +1,6 @@
 """The `gesturebook` command. Each command imports what it needs, so that `--help` is quick."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -168,6 +169,9 @@ def run(
         list[str] | None,
         typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="A notebook parameter."),
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train the folds on this Dask cluster.")
+    ] = None,
     update_notebooks: Annotated[
         bool, typer.Option(help="Keep the outputs in the notebooks themselves, as `full` does.")
     ] = False,
@@ -194,6 +198,11 @@ def run(
         except yaml.YAMLError:
             values[name] = text
     paths = execute.find_notebooks(notebooks or [])
+    if scheduler:
+        from gesturebook.evaluation import cluster
+
+        with cluster.connected(scheduler):  # a wrong address fails once, not in every notebook
+            os.environ["GESTUREBOOK_SCHEDULER"] = scheduler
     if data:
         _add(data, skip_seen=True)
     outcomes = execute.run_notebooks(paths, preset, values, update_notebooks or preset == "full")
@@ -203,14 +212,22 @@ def run(
 
 @app.command()
 def benchmark(
-    threads: Annotated[int, typer.Option(min=1, help="Folds run with one thread each.")] = 1,
+    parts: Annotated[
+        list[str] | None, typer.Argument(help="step, latency, mlp or folds; all by default.")
+    ] = None,
+    threads: Annotated[int, typer.Option(min=1, help="For step and latency.")] = 2,
+    brief: Annotated[bool, typer.Option(help="Tiny sizes, only to see that it runs.")] = False,
 ) -> None:
-    """Time the paper's training step beside plain PyTorch. Run it on an idle machine."""
-    from gesturebook.benchmark import training_step
-    from gesturebook.evaluation import provenance
+    """Time training and prediction beside plain PyTorch. Run it on an idle machine."""
+    from gesturebook.benchmark import report
+    from gesturebook.benchmark.timing import Setup
+    from gesturebook.suite.parameters import check_known
 
-    table = training_step.measure(threads)
-    print(provenance.hardware(), table.to_string(index=False), sep="\n")
+    check_known(parts or (), report.PARTS, "part")
+    print(report.describe(setup := Setup(threads, brief)), flush=True)
+    for part in parts or report.PARTS:
+        table = report.measure(part, setup).to_string(index=False)
+        print(f"\n{report.PARTS[part][0]}\n{table}", flush=True)
 
 
 def _add(paths: list[Path], only: str | None = None, skip_seen: bool = False) -> None:

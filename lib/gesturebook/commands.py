@@ -86,7 +86,7 @@ def predict(model: Path, paths: Sequence[Path]) -> bool:
                 print(f"{file}: {note}", file=sys.stderr)
         if clips:
             for (file, _), row in zip(
-                clips, classifier.predict_proba([x for _, x in clips]), strict=True
+                clips, classifier.predict_proba_once([x for _, x in clips]), strict=True
             ):
                 label = classifier.classes_[row.argmax()]
                 rows.writerow([inert_cell(str(file)), inert_cell(str(label)), f"{row.max():.3f}"])

@@ -23,5 +23,9 @@ def offline() -> bool:
     return os.environ.get("GESTUREBOOK_OFFLINE", "0") not in ("", "0")
 
 
+def scheduler() -> str | None:
+    return os.environ.get("GESTUREBOOK_SCHEDULER") or None
+
+
 def _folder(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().resolve()

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from gesturebook.features.spans import Event
+from gesturebook.models.training import using_threads
 from gesturebook.spotting.picker import Picker
-from gesturebook.spotting.spotter import AFTER, BEFORE, SMOOTHED, Spotter, one_thread
+from gesturebook.spotting.spotter import AFTER, BEFORE, SMOOTHED, THREADS, Spotter
 
 _TICKS_AT_ONCE = 256
 _LONGEST_GAP = 28  # ticks, or one usual gesture
@@ -95,7 +96,7 @@ class _Run:
         still = np.tile(last, ((AFTER + SMOOTHED[1] + 1) * self.plan.hop - 1, 1))
         return self._in_frames(self._advance(still, least=1) + self.picker.flush())
 
-    @one_thread()
+    @using_threads(THREADS)
     @torch.inference_mode()
     def _advance(self, frames: np.ndarray, least: int = 2) -> list[Event]:
         """Waits for `least` frames: a call costs nearly the same for one as for ten."""

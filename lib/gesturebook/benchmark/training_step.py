@@ -1,79 +1,73 @@
-"""A training step of the paper's network on the CPU, on random clips of a hand's 66 channels."""
+"""A training step of the paper's network, on random clips of a hand's 66 channels."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from gesturebook.benchmark.baseline import plain_forward
+from gesturebook.benchmark.baseline import PlainDeepGRU
+from gesturebook.benchmark.timing import Setup, peak_rates, random_clips, seconds_of, shares_of_peak
 from gesturebook.models.allocator import reusing_memory
 from gesturebook.models.deepgru import DeepGRU
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
-from gesturebook.models.products import product_rate
+from gesturebook.models.training import pick_device
 
 CASES = ((64, 10, 90), (128, 5, 60), (64, 30, 300))  # batch, shortest and longest clip
 CHANNELS, CLASSES = 66, 14
 
 
-def measure(threads: int, rounds: int = 3) -> pd.DataFrame:
-    torch.set_num_threads(threads)
-    return pd.DataFrame([_case(*case, threads, rounds) for case in CASES])
+def measure(setup: Setup) -> pd.DataFrame:
+    devices = dict.fromkeys([torch.device("cpu"), pick_device(None)])
+    cases = CASES[:1] if setup.brief else CASES
+    rows = [_case(*case, device, setup) for device in devices for case in cases]
+    return pd.DataFrame(rows).fillna("")
 
 
-def _case(batch: int, shortest: int, longest: int, threads: int, rounds: int) -> dict[str, object]:
-    random = np.random.default_rng(0)
-    ours, plain = DeepGRU(CHANNELS, CLASSES), DeepGRU(CHANNELS, CLASSES)
+def _case(
+    batch: int, shortest: int, longest: int, device: torch.device, setup: Setup
+) -> dict[str, object]:
+    random, on_cpu = np.random.default_rng(0), device.type == "cpu"
+    ours, plain = (
+        kind(CHANNELS, CLASSES, setup.widths).to(device) for kind in (DeepGRU, PlainDeepGRU)
+    )
     optimizers = {
         ours: torch.optim.Adam(ours.parameters(), fused=True),
         plain: torch.optim.Adam(plain.parameters()),
     }
     recipe = DeepGRUClassifier(point_dim=3)
-    recipe.device_ = torch.device("cpu")
-    labels = torch.randint(CLASSES, (batch,))
+    recipe.device_ = device
+    labels = torch.randint(CLASSES, (batch,), device=device)
     seconds: dict[str, list[float]] = defaultdict(list)  # a frame, for each round
     peaks = []
 
-    @contextmanager
-    def timing(name: str, frames: int) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        seconds[name].append((time.perf_counter() - started) / frames)
-
-    def step(network: DeepGRU, logits: torch.Tensor) -> None:
-        functional.cross_entropy(logits, labels).backward()
+    def step(network: DeepGRU, x: Tensor, lengths: Tensor) -> None:
+        functional.cross_entropy(network(x, lengths), labels).backward()
         optimizers[network].step()
         optimizers[network].zero_grad()
 
-    # The plain baseline can take a minute a step on long clips.
-    for _ in range(rounds if longest < 100 else 1):
+    # On the CPU, the plain baseline can take a minute a step on long clips.
+    for _ in range(1 if on_cpu and longest > 100 else setup.rounds):
         with reusing_memory():
             for _ in range(4):  # as in training, later steps reuse the first one's memory
-                clips = [
-                    random.normal(size=(n, CHANNELS)).astype(np.float32)
-                    for n in random.integers(shortest, longest + 1, batch)
-                ]
-                with timing("augment", sum(map(len, clips))):
-                    x, lengths = recipe.augmented_batch(clips)
-                with timing("ours", int(lengths.sum())):
-                    step(ours, ours(x, lengths))
-        with timing("plain", int(lengths.sum())):
-            step(plain, plain_forward(plain, x, lengths))
-        peaks.append((product_rate(threads, torch.mm), product_rate(threads)))
+                clips = random_clips(random.integers(shortest, longest + 1, batch), CHANNELS)
+                x, lengths = recipe.augmented_batch(clips)
+                frames = int(lengths.sum())
+                seconds["augment"] += [seconds_of(partial(recipe.augmented_batch, clips)) / frames]
+                seconds["ours"] += [seconds_of(partial(step, ours, x, lengths)) / frames]
+        seconds["plain"] += [seconds_of(partial(step, plain, x, lengths)) / frames]
+        peaks += [peak_rates(setup.threads)] if on_cpu else []
 
     typical = {name: float(np.median(values)) for name, values in seconds.items()}
     rate = 6 * sum(p.numel() for p in ours.encoder.parameters()) / typical["ours"]
-    by_mm, by_fastest = np.median(peaks, axis=0)
     return {
+        "device": "CPU" if on_cpu else torch.cuda.get_device_name(),
         "batch, lengths": f"{batch}, {shortest}-{longest}",
         "plain, frames/s": round(1 / typical["plain"]),
         "ours, frames/s": round(1 / typical["ours"]),
         "speed-up": round(typical["plain"] / typical["ours"], 1),
-        "of torch.mm": f"{rate / by_mm:.0%}",
-        "of fastest product": f"{rate / max(by_mm, by_fastest):.0%}",
         "augmenting": f"{typical['augment'] / typical['ours']:.1%}",
-    }
+    } | (shares_of_peak(rate, peaks) if on_cpu else {})

@@ -38,6 +38,11 @@ class Job:
     def name(self) -> str:
         return digest([self.identity[field] for field in ("run_key", "fold", "seed")])
 
+    @property
+    def may_use_gpu(self) -> bool:
+        settings = self.model.get_params().items()
+        return any(name.endswith("device") and value != "cpu" for name, value in settings)
+
     def record_path(self, folder: Path) -> Path:
         place = (self.identity[field] for field in ("experiment", "method", "fold", "seed"))
         return records.record_path(folder, *place)
@@ -126,6 +131,8 @@ def _describe(value: Any, definitions: list[Any]) -> Any:
         return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, Path):
+        return str(value)
     if isinstance(value, dict):
         return {str(key): describe(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

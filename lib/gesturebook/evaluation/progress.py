@@ -17,19 +17,18 @@ from gesturebook.models.products import product_rate
 _SHARE_OF_PEAK = 0.6  # what a training, with its scoring, gets of the matrix-product rate
 
 
-@contextmanager
-def progress_bar(
-    jobs: list[Job], scratch: Path, processes: int, threads: int
-) -> Iterator[Callable[[Job], None]]:
-    """Yields the function to call when a job has finished."""
-    title = ", ".join(dict.fromkeys(job.identity["experiment"] for job in jobs))
+def announce(jobs: list[Job], processes: int, threads: int) -> None:
     if (seconds := estimate_seconds(jobs, processes, threads)) and seconds > 20:
-        print(
-            f"{title}: {len(jobs)} to train, about {math.ceil(seconds / 60)} min", file=sys.stderr
-        )
+        minutes = math.ceil(seconds / 60)
+        print(f"{_title(jobs)}: {len(jobs)} to train, about {minutes} min", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(jobs: list[Job], scratch: Path) -> Iterator[Callable[[Job], None]]:
+    """Yields the function to call when a job has finished."""
     waiting = {job.name: job.scratch_files(scratch)[1] for job in jobs}
     layout = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} gone, {remaining} left{postfix}"
-    bar = tqdm(total=len(jobs), desc=title, bar_format=layout, smoothing=0, leave=False)
+    bar = tqdm(total=len(jobs), desc=_title(jobs), bar_format=layout, smoothing=0, leave=False)
     stop = threading.Event()
 
     def poll() -> None:
@@ -66,6 +65,10 @@ def estimate_seconds(jobs: list[Job], processes: int, threads: int) -> float | N
         return None
     rounds = math.ceil(len(flops) / processes)
     return rounds * sum(flops) / len(flops) / (_SHARE_OF_PEAK * product_rate(threads))
+
+
+def _title(jobs: list[Job]) -> str:
+    return ", ".join(dict.fromkeys(job.identity["experiment"] for job in jobs))
 
 
 def _share_done(file: Path) -> float:

@@ -104,6 +104,16 @@ TABLES = {
 }  # fmt: skip
 
 
+# Table 7: minutes to train, loading included; and microseconds to classify one gesture.
+MINUTES = {
+    "acoustic-t4": {"CPU, 12 threads": 1.7},
+    "wii-t4": {"CPU, 12 threads": 6.9},
+    "shrec14": {"2 × GTX 1080": 5.5, "GTX 1080": 6.2},
+    "sysu": {"GTX 1080": 9.0},
+    "ntu-cs": {"2 × GTX 1080": 129.6, "GTX 1080": 198.5},
+}
+MICROSECONDS = {"GTX 1080": 349.1, "CPU, 12 threads": 3136.3}
+
 HYBRID_METHODS = {
     "elm": "ELM", "svm": "SVM", "mlp": "MLP",
     "hybrid-0.1": "λ = 0.1", "hybrid-0.5": "λ = 0.5", "hybrid-0.9": "λ = 0.9",

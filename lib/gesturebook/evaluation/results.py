@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
 from gesturebook.evaluation import published, records, statistics
 from gesturebook.evaluation.experiment import weakest
@@ -49,12 +50,19 @@ def summarise(all_records: list[Record]) -> pd.DataFrame:
 
 def write_csv(folder: Path) -> None:
     """Rebuilds `results.csv`. A published figure without a record gets a `not-run` row."""
-    rows = summarise(records.load(folder)).to_dict("records")
+    # In turns, or of two runs at once the one with fewer records could write last.
+    (scratch := folder / "checkpoints").mkdir(parents=True, exist_ok=True)
+    with FileLock(scratch / "results.lock"):
+        table = _with_not_run(summarise(records.load(folder)))
+        write_text(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))
+
+
+def _with_not_run(summary: pd.DataFrame) -> pd.DataFrame:
+    rows = summary.to_dict("records")
     present = {(row["experiment"], row["method"], row["metric"]) for row in rows}
     for key, figure in published.figures().items():
         if key not in present:
             blank = {"paper": figure, "standing": "not-run", "folds_done": 0, "seeds": 0}
             rows.append(dict(zip(COLUMNS, key, strict=False)) | blank)
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"folds_total": "Int64"})
-    table = table.sort_values(COLUMNS[:3]).round(3)
-    write_text(folder / "results.csv", table.to_csv(index=False, lineterminator="\n"))
+    return table.sort_values(COLUMNS[:3]).round(3)

@@ -23,5 +23,5 @@ def scale_and_shift(
 def rotate(x: Tensor, radians: Tensor) -> Tensor:
     """Turns 3-D points about the origin, by up to +- `radians` (batch, 1 or 3) about x, y and z."""
     angles = radians * (2 * torch.rand(len(x), 3) - 1)
-    turns = torch.from_numpy(euler("xyz", angles.numpy())).to(x)
+    turns = torch.from_numpy(euler("xyz", angles.numpy())).to(x, non_blocking=True)
     return (x.reshape(len(x), -1, 3) @ turns.mT).view(x.shape)

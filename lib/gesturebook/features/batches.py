@@ -31,9 +31,12 @@ def map_padded(function: Callable[[Tensor, Tensor], Tensor], clips: Sequence[np.
     return torch.cat(parts)[torch.tensor(order).argsort()]
 
 
-def shuffled_batches(n: int, batch_size: int) -> Sequence[Tensor]:
+def shuffled_batches(
+    n: int, batch_size: int, device: torch.device | None = None
+) -> Sequence[Tensor]:
     """All of range(n) in batches of nearly equal size, none of one sample (BatchNorm needs two)."""
-    return torch.randperm(n).tensor_split(max(1, min(-(-n // batch_size), n // 2)))
+    order = torch.randperm(n).to(device, non_blocking=True)
+    return order.tensor_split(max(1, min(-(-n // batch_size), n // 2)))
 
 
 def take_frames(x: Tensor, index: Tensor) -> Tensor:

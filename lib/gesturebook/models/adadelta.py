@@ -17,17 +17,24 @@ class Adadelta(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             rho, eps = group["rho"], group["eps"]
-            for parameter in (p for p in group["params"] if p.grad is not None):
+            parameters = [p for p in group["params"] if p.grad is not None]
+            for parameter in parameters:
                 # Both running means are kept with eps already added.
-                state = self.state[parameter]
-                if not state:
-                    state.update(
-                        gradients=torch.full_like(parameter, eps),
-                        updates=torch.full_like(parameter, eps),
-                    )
-                floor = parameter.new_full((), eps)
-                gradients, updates, gradient = state["gradients"], state["updates"], parameter.grad
-                gradients.lerp_(floor, 1 - rho).addcmul_(gradient, gradient, value=1 - rho)
-                update = gradient.div_(torch.div(updates, gradients).rsqrt_())
-                updates.lerp_(floor, 1 - rho).addcmul_(update, update, value=1 - rho)
-                parameter.sub_(update)
+                for name in {"gradients", "updates"} - self.state[parameter].keys():
+                    self.state[parameter][name] = torch.full_like(parameter, eps)
+            steps = [p.grad for p in parameters]
+            gradients = [self.state[p]["gradients"] for p in parameters]
+            updates = [self.state[p]["updates"] for p in parameters]
+            _add_squares(gradients, steps, rho, eps)
+            ratios = torch._foreach_div(updates, gradients)
+            torch._foreach_rsqrt_(ratios)
+            torch._foreach_div_(steps, ratios)
+            _add_squares(updates, steps, rho, eps)
+            torch._foreach_sub_(parameters, steps)
+
+
+def _add_squares(means: list[Tensor], values: list[Tensor], rho: float, eps: float) -> None:
+    """On a GPU, each of these calls is one kernel for all the tensors."""
+    torch._foreach_mul_(means, rho)
+    torch._foreach_add_(means, (1 - rho) * eps)
+    torch._foreach_addcmul_(means, values, values, 1 - rho)

@@ -25,7 +25,7 @@ class Encoder(nn.Module):
         sorted_lengths, order = lengths.sort(descending=True, stable=True)
         present = torch.arange(int(sorted_lengths[0]))[:, None] < sorted_lengths
         time, rank = present.nonzero(as_tuple=True)
-        rows = (order[rank] * x.shape[1] + time).to(x.device)
+        rows = (order[rank] * x.shape[1] + time).to(x.device, non_blocking=True)
 
         frames = x.flatten(0, 1).index_select(0, rows)
         frames = self._packed(frames, present.sum(1))
@@ -57,7 +57,7 @@ class Attention(nn.Module):
 
     def forward(self, states: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, Tensor]:
         lengths = torch.full(states.shape[:1], states.shape[1]) if lengths is None else lengths
-        lengths = lengths.to(states.device)
+        lengths = lengths.to(states.device, non_blocking=True)
         last = states[torch.arange(len(states), device=states.device), lengths - 1]
         scores = (states @ self.score(last)[:, :, None])[:, :, 0]
         padding = torch.arange(states.shape[1], device=states.device) >= lengths[:, None]

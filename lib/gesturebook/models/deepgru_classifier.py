@@ -29,6 +29,8 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     probability `augmented`. The fitted weights are the mean over the last `averaged` of the epochs.
     """
 
+    network_class = DeepGRU
+
     def __init__(
         self,
         *,
@@ -72,14 +74,12 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         self._check_settings()
         self.classes_, codes = encode_labels(y, len(X))
         self.device_, seed = pick_device(self.device), draw_seed(self.random_state)
-        clips, targets = self._steps(X), torch.from_numpy(codes).to(self.device_)
+        clips, targets = self._steps(X), torch.from_numpy(codes)
         statistics = mean_and_scale([self._inputs(clip) for clip in clips])
         self.mean_, self.scale_ = (torch.from_numpy(s).to(self.device_) for s in statistics)
 
         with seeded(seed):
-            self.network_ = DeepGRU(len(self.mean_), len(self.classes_), self.widths).to(
-                self.device_
-            )
+            self.network_ = self._new_network().to(self.device_)
         optimizer = torch.optim.Adam(
             self.network_.parameters(),
             self.learning_rate,
@@ -91,7 +91,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
             for chosen in shuffled_batches(len(clips), self.batch_size):
                 x, lengths = self.augmented_batch([clips[i] for i in chosen.tolist()])
                 logits = self.network_((x - self.mean_) / self.scale_, lengths)
-                yield functional.cross_entropy(logits, targets[chosen])
+                yield functional.cross_entropy(logits, self._sent(targets[chosen]))
 
         averaged = max(1, round(self.averaged * self.epochs))
         self.history_ = train(
@@ -108,9 +108,9 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
             variants = dict(zip(chosen, vary([clips[i] for i in chosen], self.gpsr), strict=True))
             clips = [variants.get(i, clip) for i, clip in enumerate(clips)]
         x, lengths = self._padded(clips)
-        turned, scaled, shifted = reached[1:, :, None, None].to(x)
+        scaled, shifted = self._sent(reached[2:, :, None, None].float())
         if self.rotation:
-            x = rotate(x, self.rotation * turned[:, 0].cpu())
+            x = rotate(x, self.rotation * reached[1, :, None])
         return scale_and_shift(
             x, self.point_dim, self.scale * scaled, self.shift * shifted
         ), lengths
@@ -124,6 +124,11 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Sequence[Any]) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)
         return self.classes_[best]
+
+    def network_input(self, clip: np.ndarray) -> np.ndarray:
+        """The z-scored steps of one clip."""
+        (steps,) = self._steps([clip])
+        return (self._inputs(steps) - self.mean_.cpu().numpy()) / self.scale_.cpu().numpy()
 
     def attention(self, X: Sequence[Any]) -> list[np.ndarray]:
         """For each clip, the weight of each frame and person (time, n_people), summing to 1."""
@@ -153,9 +158,12 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         self.device_ = pick_device(self.device)
         self.mean_, self.scale_ = (tensors.pop(name).to(self.device_) for name in ("mean", "scale"))
         with seeded(0):
-            self.network_ = DeepGRU(len(self.mean_), len(self.classes_), self.widths)
+            self.network_ = self._new_network()
         self.network_.load_state_dict(tensors)
         self.network_.to(self.device_).eval()
+
+    def _new_network(self) -> DeepGRU:
+        return self.network_class(len(self.mean_), len(self.classes_), self.widths)
 
     def _check_settings(self) -> None:
         check_layout(self.n_features_in_ - self.person_channel, self.point_dim, self.n_people)
@@ -180,7 +188,12 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
 
     def _padded(self, clips: list[np.ndarray]) -> tuple[Tensor, Tensor]:
         x, lengths = pad([self._inputs(clip) for clip in clips])
-        return x.to(self.device_), lengths
+        return self._sent(x), lengths
+
+    def _sent(self, tensor: Tensor) -> Tensor:
+        """On the device without waiting for it, so that the next batch is made while it works."""
+        pinned = tensor.pin_memory() if self.device_.type == "cuda" else tensor
+        return pinned.to(self.device_, non_blocking=True)
 
     @torch.no_grad()
     def _attend(self, clips: list[np.ndarray]) -> tuple[Tensor, list[Tensor]]:

@@ -42,10 +42,11 @@ class _Tied(FrameModel):
         rest = None if unlabelled is None else self._tensor(unlabelled)
 
         def losses(_: int) -> Iterator[Tensor]:
-            for chosen in shuffled_batches(len(x), self.batch_size):
+            for chosen in shuffled_batches(len(x), self.batch_size, self.device_):
                 batch = x[chosen]
                 if rest is not None:
-                    batch = torch.cat([batch, rest[torch.randint(len(rest), chosen.shape)]])
+                    drawn = torch.randint_like(chosen, len(rest))
+                    batch = torch.cat([batch, rest[drawn]])
                 yield hybrid_loss(self.network_, batch, labels[chosen], weight)
 
         optimizer = Adadelta(self.network_.parameters())

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gesturebook.models.training import using_threads
+
 USE_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
@@ -28,7 +30,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 def repeated_linear(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tensor], Tensor]:
     """`linear` for a weight that meets many inputs of up to `rows` rows, laid out once."""
-    if _suits_onednn(weight):
+    if rows > 1 and _suits_onednn(weight):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
         product = torch.ops.mkldnn._linear_pointwise.default
         return lambda x: product(x, packed, bias, "none", [], "")
@@ -81,9 +83,7 @@ def _suits_onednn(operand: Tensor) -> bool:
 
 def product_rate(threads: int, product: Callable[[Tensor, Tensor], Tensor] = linear) -> float:
     """Floating-point operations a second in a large float32 product, at best."""
-    before, size = torch.get_num_threads(), 1536
-    torch.set_num_threads(threads)
-    matrix = torch.ones(size, size)
-    seconds = min(timeit.repeat(lambda: product(matrix, matrix), number=1, repeat=4))
-    torch.set_num_threads(before)
-    return 2 * size**3 / seconds
+    matrix = torch.ones(1536, 1536)
+    with using_threads(threads):
+        seconds = min(timeit.repeat(lambda: product(matrix, matrix), number=1, repeat=4))
+    return 2 * len(matrix) ** 3 / seconds

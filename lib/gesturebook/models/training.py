@@ -39,6 +39,16 @@ def seeded(*keys: int) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def using_threads(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def train(
     network: nn.Module,
     optimizer: Optimizer,

@@ -13,15 +13,15 @@ from gesturebook.features.pieces import Piece
 from gesturebook.features.spans import Span, iou
 from gesturebook.features.views import view_names
 from gesturebook.models.recogniser import Blueprint, mirrored
-from gesturebook.models.training import seeded, train
+from gesturebook.models.training import seeded, train, using_threads
 from gesturebook.spotting.picker import best_threshold
 from gesturebook.spotting.rehearsal import Rehearsal
 from gesturebook.spotting.spotter import (
     SMOOTHED,
+    THREADS,
     Moment,
     Spotter,
     SpotterPlan,
-    one_thread,
     pose_pairs,
 )
 
@@ -44,7 +44,7 @@ class Material:
         self.pieces = [piece.pooled(self.hop) for piece in pieces]
 
 
-@one_thread()
+@using_threads(THREADS)
 def fit_spotter(material: Material, known: Blueprint) -> Spotter:
     """`known` is what the classifier of clips has settled about the channels."""
     pieces, seed = material.pieces, material.seed

@@ -4,8 +4,6 @@ Time runs in ticks: means of so many frames that a usual gesture lasts about 28.
 embedded once, so that a window of any length costs only a few sums.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -15,6 +13,7 @@ from gesturebook.features.views import ChannelView, View, make_view
 
 BEFORE, AFTER = 12, 4  # ticks around a window that are seen with it
 SMOOTHED = (2, 1)  # ticks before and after a tick that its features need
+THREADS = 1  # more gain nothing on so small a network, and stall it when the machine is busy
 _PARTS, _WIDTH = 5, 64
 
 
@@ -30,17 +29,6 @@ class SpotterPlan:
     hop: int  # frames a tick
     lengths: list[float]  # of the windows to try, in ticks, rising
     threshold: float
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """More threads gain nothing on so small a network, and stall it when the machine is busy."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 class Moment(View):

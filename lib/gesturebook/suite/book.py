@@ -106,6 +106,7 @@ class Book:
             folds=size.folds,
             seeds=size.seeds,
             reduced=size.reduced,
+            scheduler=settings.scheduler(),
         )
         summary = results.summarise(run)
         standings = list(summary["standing"].unique())

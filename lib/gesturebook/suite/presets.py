@@ -39,6 +39,8 @@ SIZES = {
     "auto-utkinect": _sizes(
         Size(2, folds=1, held_out=20), Size(45, folds=2, held_out=40), Size(45)
     ),
+    # The plain baseline's budget: at least ten times as long as `auto` trains.
+    "plain": _sizes(Size(1, widths=_NARROW), Size(1), Size(15)),
     "streams": _sizes(Size(folds=1), Size(folds=2), Size(seeds=3)),
     "hdm05": _sizes(
         Size(8, folds=2, widths=(64, 32), stride=8),
