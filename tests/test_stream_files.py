@@ -45,6 +45,12 @@ def test_a_model_without_names_skips_the_time_column():
     assert live(SAVED_FORMS[0], replace(CHANNELS, names=None))[0].tolist() == FRAMES
 
 
+@pytest.mark.parametrize("rows", [3, 500])
+def test_a_channel_that_is_always_blank_is_reported_once(rows):
+    _, reports = live("acc_x,acc_y\n" + "1,\n" * rows, source=Trickle)
+    assert reports == ["pipe: channel 'acc_y' has had no value, so nothing is recognised"]
+
+
 def test_malformed_rows_are_reported_and_keep_their_place():
     frames, reports = live(f"t,acc_x,acc_y\n0,1,2\n1,3\n2,x,4\n3,,\n{'9' * 3 * MAX_LINE}\n5,5,6\n")
     assert np.isnan(frames).all(1).tolist() == [False, True, True, True, True, False]

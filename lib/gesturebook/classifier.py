@@ -1,5 +1,6 @@
 """`GestureClassifier`: every method behind one estimator that can be saved."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from os import PathLike
@@ -122,7 +123,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
 
     def _chunk(self, frames: Any) -> np.ndarray:
         if isinstance(frames, dict | pd.Series):
-            frames = pd.DataFrame([frames])
+            names, values = list(frames.keys()), [value for _, value in frames.items()]
+            frames = [values[i] for i in self._places(names, 0)] if self.channel_names_ else values
         chunk = np.asarray(self._by_name(frames, 0), np.float32)
         if chunk.ndim == 1 and chunk.size in (0, self.n_features_in_):
             chunk = chunk.reshape(-1, self.n_features_in_)
@@ -210,13 +212,18 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     def _by_name(self, clip: Any, index: int) -> Any:
         if not (self.channel_names_ and hasattr(clip, "columns")):
             return clip
-        own = [plain_name(str(name)) for name in clip.columns]
-        for name in self.channel_names_:
-            if own.count(name) != 1:
+        return clip.iloc[:, self._places(clip.columns.tolist(), index)]
+
+    def _places(self, columns: Sequence[Any], index: int) -> list[int]:
+        """Where each of the model's channels lies among the columns of clip `index`."""
+        own = [plain_name(str(name)) for name in columns]
+        counts, places = Counter(own), {name: i for i, name in enumerate(own)}
+        for name in (names := self.channel_names_ or ()):
+            if counts[name] != 1:
                 raise ValueError(
-                    f"clip {index} has {own.count(name)} columns named {name!r}; expected one"
+                    f"clip {index} has {counts[name]} columns named {name!r}; expected one"
                 )
-        return clip.iloc[:, [own.index(name) for name in self.channel_names_]]
+        return [places[name] for name in names]
 
     def _layout(self, clips: list[np.ndarray], y: Any) -> dict[str, Any]:
         """Whether the channels are points, their order as such, and the points' mirror twins."""

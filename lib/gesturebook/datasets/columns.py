@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 # Columns that describe a row and measure nothing. As features they would leak the answer.
 _UNITS = r"(s|secs?|seconds|ms|msec|millis|milliseconds|us|µs|micros|ns|nanos|utc)"
@@ -27,6 +28,7 @@ class Points:
     mirror_pairs: list[tuple[int, int]] | None
 
 
+@lru_cache(maxsize=4096)  # a live stream asks for the same ones with every frame
 def plain_name(name: str) -> str:
     """`Acc X`, `acc.x` and `ACC_X` are one name."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")

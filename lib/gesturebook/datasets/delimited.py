@@ -72,6 +72,11 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")))
 
 
+def is_comment(line: str) -> bool:
+    """A row may also begin with a spreadsheet's `#DIV/0!` or `#N/A`."""
+    return bool(re.match(r'[ "]*#(?!N/A|[A-Z/0]+[!?])', line))
+
+
 def cell_value(cell: str) -> float:
     """The number in a cell, with a decimal point or comma; NaN for a blank."""
     if cell.strip().lower() in _BLANKS:
@@ -96,7 +101,7 @@ def read_table(path: Path) -> Table:
     lines = [(n, line) for n, line in enumerate(read_lines(path), 1) if line.strip()]
     if lines and "\0" in lines[0][1]:
         raise DataError(path, "not UTF-8 text; save it as 'CSV UTF-8'", lines[0][0])
-    body = [(n, line) for n, line in lines if not line.lstrip(' "').startswith("#")]
+    body = [(n, line) for n, line in lines if not is_comment(line)]
     separator = max(SEPARATORS, key=lambda s: _numbers_found(path, body[-_SAMPLE_LINES:], s))
     rows = [row for row in _split(path, body, separator) if any(map(str.strip, row[1]))]
 

@@ -8,11 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from gesturebook.datasets.columns import is_measurement, plain_name
-from gesturebook.datasets.delimited import SEPARATORS, cell_value, is_number, split_line, used_cells
+from gesturebook.datasets.delimited import (
+    SEPARATORS,
+    cell_value,
+    is_comment,
+    is_number,
+    split_line,
+    used_cells,
+)
 from gesturebook.datasets.recordings import Channels
 from gesturebook.errors import DataError
 
 MAX_LINE = 2**17  # characters
+_PATIENCE = 100  # rows, before a channel that is always blank is reported
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,27 @@ def read_live(
     source: io.BufferedIOBase, name: object, channels: Channels, report: Callable[[DataError], None]
 ) -> Iterator[np.ndarray]:
     """Chunks (time, channels). A malformed row is reported, and becomes a frame of NaN."""
+    silent, rows = np.ones(channels.count, bool), 0
+
+    def report_silence() -> None:
+        if silent.any():
+            first = int(silent.argmax())
+            channel = repr(channels.names[first]) if channels.names else first + 1
+            report(DataError(name, f"channel {channel} has had no value, so nothing is recognised"))
+            silent[:] = False
+
+    for chunk in _chunks(source, name, channels, report):
+        silent &= np.isnan(chunk).all(0)
+        rows += len(chunk)
+        if rows >= _PATIENCE:
+            report_silence()
+        yield chunk
+    report_silence()
+
+
+def _chunks(
+    source: io.BufferedIOBase, name: object, channels: Channels, report: Callable[[DataError], None]
+) -> Iterator[np.ndarray]:
     layout, above, started = None, "", False
     for lines in _arrivals(source):
         frames = []
@@ -41,7 +70,7 @@ def read_live(
                 if layout is None:
                     layout = _find_layout(line, above, channels, name, number)
                     above = line if line.strip() else above
-                if layout is None or line.lstrip().startswith("#"):
+                if layout is None or is_comment(line):
                     continue
                 cells = split_line(line, layout.separator)
                 if any(map(is_number, cells)) or (started and any(map(str.strip, cells))):
@@ -89,7 +118,7 @@ def _find_layout(
         s: sum(map(is_number, cells)) / (used_cells(cells) or 1) for s, cells in splits.items()
     }
     separator = max(shares, key=shares.__getitem__, default="")
-    if line.startswith("#") or shares.get(separator, 0) < 0.6:
+    if is_comment(line) or shares.get(separator, 0) < 0.6:
         return None
     width, header = used_cells(splits[separator]), split_line(above.lstrip("# "), separator)
     if used_cells(header) >= width and not any(map(is_number, header)):
