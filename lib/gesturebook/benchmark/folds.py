@@ -1,4 +1,4 @@
-"""The same folds through the runner on one core and on two, starting the workers included."""
+"""The same folds through the runner on one core and on two."""
 
 from functools import partial
 from pathlib import Path
@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
-from gesturebook.benchmark.timing import Setup, seconds_of
+from gesturebook.benchmark.timing import Setup, interleaved, seconds_of
 from gesturebook.datasets import catalog
 from gesturebook.evaluation import runner
 from gesturebook.evaluation.experiment import Experiment
@@ -16,11 +16,15 @@ from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 
 def measure(setup: Setup) -> pd.DataFrame:
     experiment = Experiment("timing", catalog.generate("utkinect"), GroupKFold(4))
-    model = DeepGRUClassifier(
-        point_dim=3, widths=setup.widths, epochs=1 if setup.brief else 40, device="cpu"
-    )
+    model = DeepGRUClassifier(point_dim=3, widths=setup.widths, device="cpu")
     with TemporaryDirectory() as folder:
-        run = partial(runner.run, [experiment], {"deepgru": model}, Path(folder))
-        one, two = (seconds_of(partial(run, workers=workers)) for workers in (1, 2))
-    row = {"one core, s": one, "two cores, s": two, "speed-up": one / two}
+
+        def run(workers: int, epochs: int) -> None:
+            methods = {"deepgru": model.set_params(epochs=epochs)}
+            runner.run([experiment], methods, Path(folder), workers=workers)
+
+        start = seconds_of(partial(run, 2, 1))  # a notebook starts its workers once
+        calls = {str(n): partial(run, n, 1 if setup.brief else 15) for n in (1, 2)}
+        one, two = interleaved(calls, rounds=min(2, setup.rounds)).values()
+    row = {"starting, s": start, "one core, s": one, "two cores, s": two, "speed-up": one / two}
     return pd.DataFrame([row]).round(2)

@@ -41,7 +41,7 @@ def measure(setup: Setup) -> pd.DataFrame:
     calls: dict[str, Callable[[], object]] = {"plain baseline": partial(_plain(paper), clip)}
     calls |= {name: partial(model.predict, [clip]) for name, model in (models | peers).items()}
     first = interleaved(calls, rounds=1)
-    later = interleaved(calls, rounds=setup.rounds**2, repeats=10)
+    later = interleaved(calls, rounds=setup.rounds**2, repeats=10 * setup.rounds)
     return pd.DataFrame(
         {
             "method": name,
