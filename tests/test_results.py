@@ -1,23 +1,11 @@
-from dataclasses import fields
-
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
 from gesturebook import settings
-from gesturebook.evaluation import records, results, statistics, tables
+from gesturebook.evaluation import results, statistics, tables
 from gesturebook.suite.exports import save_table
-
-
-def record(fold, right, n, curve=None, **more):
-    known = {
-        "experiment": "sbu", "method": "deepgru", "fold": fold, "seed": 0, "folds_total": 2,
-        "standing": "full", "finished": "", "ids": [f"{fold}/{i}" for i in range(n)],
-        "true": ["a"] * n, "predicted": ["a"] * right + ["b"] * (n - right),
-        "curve": {"test_correct": curve} if curve else {}, "details": {}, "training_seconds": 1,
-        "settings": {},
-    }  # fmt: skip
-    return records.Record(**dict.fromkeys(f.name for f in fields(records.Record)) | known | more)
+from made_up import record
 
 
 @pytest.mark.parametrize(("right", "n"), [(0, 5), (47, 55), (199, 199)])

@@ -62,6 +62,8 @@ def test_a_failed_notebook_stops_nothing_but_fails_the_run(tmp_path, data_folder
     page = (reports / "html" / "table5_sbu.html").read_text()
     assert "GENERATED DATA" in page
     assert "<math" in page
+    index = (reports / "html" / "index.html").read_text()
+    assert '<a href="table5_sbu.html">DeepGRU, Table 5: SBU Kinect Interaction</a>' in index
     assert not re.search(r"<script|<link|src=\"(?!data:)|url\(", page)
     assert not [
         *reports.rglob("*.json"),

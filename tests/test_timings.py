@@ -1,5 +1,5 @@
 from gesturebook.evaluation import timings
-from test_results import record
+from made_up import record
 
 
 def test_table_7_adds_loading_to_the_mean_fold_and_marks_what_was_not_run():

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from gesturebook.plots.attention import AttendedClip
-from gesturebook.plots.scrubber import attention_scrubber
+from gesturebook.plots.scrubber import attention_page, attention_scrubber
 from gesturebook.settings import CHECKOUT
 
 
@@ -37,10 +37,31 @@ def test_the_scrubber_with_no_mistakes_to_show():
 
 
 @pytest.fixture(scope="module")
-def open_in_lab(tmp_path_factory):
-    """Opens a copy of a notebook in JupyterLab in Chromium, runs it, and gives the page."""
+def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+def test_the_attention_page_plays_offline(browser, tmp_path):
+    clips = [clip("long", 9, "a"), clip("short", 2, "</script><b>")]
+    (path := tmp_path / "player.html").write_text(attention_page(clips, "<i>note"))
+    page = browser.new_page(offline=True)
+    page.goto(path.as_uri())
+    view = page.locator("svg")
+    page.locator("input").fill("8")
+    expect(view).to_contain_text("long: a (frame 9 of 9)")
+    page.locator("select").select_option(index=1)
+    expect(view).to_contain_text("taken for </script><b> (frame 1 of 2)")
+    page.get_by_text("Play").click()
+    expect(view).to_contain_text("(frame 2 of 2)")
+    expect(page.locator("b, i")).to_have_count(0)
+
+
+@pytest.fixture(scope="module")
+def open_in_lab(browser, tmp_path_factory):
+    """Opens a copy of a notebook in JupyterLab in Chromium, runs it, and gives the page."""
     home = tmp_path_factory.mktemp("lab")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -70,24 +91,20 @@ def open_in_lab(tmp_path_factory):
         while not list(home.glob(".RUNTIME/jpserver-*.html")):
             assert server.poll() is None
             time.sleep(0.2)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium)
 
-            def open_notebook(name):
-                shutil.copy(CHECKOUT / "notebooks" / f"{name}.ipynb", home)
-                page = browser.new_page(viewport={"width": 1300, "height": 900})
-                page.set_default_timeout(180_000)
-                stem = name.rpartition("/")[2]
-                page.goto(
-                    f"http://127.0.0.1:{port}/lab/workspaces/{stem}/tree/{stem}.ipynb?token=test"
-                )
-                session = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session"
-                page.wait_for_function(f"{session}?.kernel?.status == 'idle'")
-                page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-                page.locator(".widget-html-content svg").scroll_into_view_if_needed()
-                return page
+        def open_notebook(name):
+            shutil.copy(CHECKOUT / "notebooks" / f"{name}.ipynb", home)
+            page = browser.new_page(viewport={"width": 1300, "height": 900})
+            page.set_default_timeout(180_000)
+            stem = name.rpartition("/")[2]
+            page.goto(f"http://127.0.0.1:{port}/lab/workspaces/{stem}/tree/{stem}.ipynb?token=test")
+            session = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session"
+            page.wait_for_function(f"{session}?.kernel?.status == 'idle'")
+            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+            page.locator(".widget-html-content svg").scroll_into_view_if_needed()
+            return page
 
-            yield open_notebook
+        yield open_notebook
     finally:
         server.terminate()
         server.wait()

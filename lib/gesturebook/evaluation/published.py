@@ -10,6 +10,14 @@ METHODS = {
     "Protractor3D": "protractor3d",
 }
 
+EXPERIMENTS = {
+    "utkinect": "UT-Kinect", "ntu-cs": "NTU, cross-subject", "ntu-cv": "NTU, cross-view",
+    "sysu": "SYSU-3D", "dhg14": "DHG-14", "dhg28": "DHG-28", "shrec14": "SHREC'17, 14",
+    "shrec28": "SHREC'17, 28", "sbu": "SBU", "acoustic-t2": "Acoustic, T = 2",
+    "acoustic-t4": "Acoustic, T = 4", "wii-t2": "Wii Remote, T = 2", "wii-t4": "Wii Remote, T = 4",
+    "hdm05-po-td": "HDM05, PO+TD", "hdm05-po-td-nt": "HDM05, PO+TD+NT",
+}  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Section:

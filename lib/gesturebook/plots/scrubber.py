@@ -1,6 +1,9 @@
 """The attention scrubber: skeletons, attention and class probabilities, frame by frame."""
 
+from pathlib import Path
+
 import ipywidgets as widgets
+import jinja2
 import numpy as np
 
 from gesturebook.plots import poses, svg
@@ -19,6 +22,21 @@ def attention_scrubber(clips: list[AttendedClip]) -> Player:
     mistakes.observe(offer, "value")
     offer()
     return player
+
+
+def attention_page(clips: list[AttendedClip], note: str, each: int = 2) -> str:
+    """The scrubber as a page that needs no kernel, with `each` right and wrong clips a class."""
+    kinds: dict[tuple[str, bool], list[AttendedClip]] = {}
+    for clip in clips:
+        kinds.setdefault((clip.true, clip.true != clip.predicted), []).append(clip)
+    shown = [clip for kind in sorted(kinds) for clip in kinds[kind][:each]]
+    template = jinja2.Template(Path(__file__).with_name("player.html").read_text(), autoescape=True)
+    return template.render(
+        title="DeepGRU's attention, frame by frame",
+        note=note,
+        names=map(_title, shown),
+        drawings=[[draw_frame(clip, t) for t in range(len(clip.lines))] for clip in shown],
+    )
 
 
 def _title(clip: AttendedClip) -> str:

@@ -37,6 +37,7 @@ def find_notebooks(names: list[str]) -> list[Path]:
     """The named notebooks (a name, a folder of `notebooks/`, or any path), or all of them."""
     home = (settings.CHECKOUT or Path.cwd()) / "notebooks"
     known = sorted(home.glob("*/[!.]*.ipynb"), key=_running_order)
+    known += sorted(home.glob("[!.]*.ipynb"))  # the overview, once the others have run
     found = []
     for name in names:
         if Path(name).is_file():
@@ -116,6 +117,7 @@ def _run_notebook(path: Path, preset: str, values: dict[str, Any], update: bool)
             notebook = pages.tidy(nbformat.read(executed, 4))
             page = settings.reports_folder(preset) / "html" / f"{path.stem}.html"
             write_text(page, pages.to_html(notebook, path.stem))
+            write_text(page.with_name("index.html"), pages.index(page.parent, preset))
             standings = _standings(notebook)
             if update and not (error or values or _loses_real_outputs(path, standings)):
                 write_text(path, nbformat.writes(notebook) + "\n")

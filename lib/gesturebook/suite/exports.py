@@ -19,9 +19,12 @@ def save_table(table: pd.DataFrame, folder: Path, name: str) -> None:
     """Writes a table of text as CSV, Markdown and LaTeX."""
     inert = table.astype(str).map(inert_cell)
     write_text(folder / f"{name}.csv", inert.to_csv(index=False, lineterminator="\n"))
-    markdown = _escaped(table, _MARKDOWN).to_markdown(index=False, disable_numparse=True)
-    write_text(folder / f"{name}.md", markdown + "\n")
+    write_text(folder / f"{name}.md", markdown(table) + "\n")
     write_text(folder / f"{name}.tex", _escaped(table, _LATEX).style.hide().to_latex(hrules=True))
+
+
+def markdown(table: pd.DataFrame) -> str:
+    return _escaped(table, _MARKDOWN).to_markdown(index=False, disable_numparse=True)
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:

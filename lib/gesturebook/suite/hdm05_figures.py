@@ -6,6 +6,7 @@ from typing import Any
 
 from gesturebook.datasets import hdm05
 from gesturebook.datasets.base import Dataset
+from gesturebook.datasets.skeletons import KINECT_20
 from gesturebook.evaluation.embedding import with_derived_class
 from gesturebook.features.pose import PoseFeatures
 from gesturebook.models.frame_baselines import FramePCA
@@ -23,6 +24,16 @@ class Selection:
 def paper_features(trajectory: bool = True) -> PoseFeatures:
     return PoseFeatures.of(
         hdm05.SKELETON, hdm05.HEAD_HANDS_FEET, hdm05.ROOT_AXES, trajectory=trajectory
+    )
+
+
+def kinect_features() -> PoseFeatures:
+    """For a skeleton without the root's orientation, at about 15 frames a second."""
+    return PoseFeatures.of(
+        KINECT_20,
+        joints=["head", "left_hand", "right_hand", "left_foot", "right_foot"],
+        torso=["left_hip", "right_hip", "neck", "left_shoulder", "right_shoulder"],
+        offset=5,
     )
 
 

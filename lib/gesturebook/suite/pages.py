@@ -1,8 +1,10 @@
 """Executed notebooks made fit to keep: without leftovers of the run, and as offline HTML."""
 
 import html
+import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from latex2mathml.converter import convert
@@ -50,6 +52,22 @@ def to_html(notebook: Any, title: str) -> str:
         exclude_output_prompt=True,
     )
     body, _ = exporter.from_notebook_node(notebook)
+    return _page(title, body)
+
+
+def index(folder: Path, preset: str) -> str:
+    """A page that links to the other pages in `folder`, by their headings."""
+    links = {}
+    for page in sorted(set(folder.glob("*.html")) - {folder / "index.html"}):
+        heading = re.search("<h1[^>]*>(.*?)</h1>", page.read_text(), re.S)
+        links[page.name] = re.sub("<.*?>", "", heading[1]) if heading else html.escape(page.stem)
+    order = sorted(links, key=lambda name: (name != "overview.html", links[name]))
+    items = "".join(f'<li><a href="{quote(name)}">{links[name]}</a></li>' for name in order)
+    title = f"gesturebook reports, preset {preset}"
+    return _page(title, f"<h1>{title}</h1><ul>{items}</ul>")
+
+
+def _page(title: str, body: str) -> str:
     css = Path(__file__).with_name("page.css").read_text() + HtmlFormatter().get_style_defs(
         ".highlight"
     )

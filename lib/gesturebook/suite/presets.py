@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 PRESETS = ("smoke", "quick", "full")
-_NARROW = (48, 32)
+_NARROW, _QUARTER = (48, 32), (128, 128, 64, 64, 32)
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,21 @@ SIZES = {
     ),
     # The plain baseline's budget: at least ten times as long as `auto` trains.
     "plain": _sizes(Size(1, widths=_NARROW), Size(1), Size(15)),
+    "ablations": _sizes(
+        Size(2, widths=_NARROW, stride=4),
+        Size(10, widths=_QUARTER, stride=4),
+        Size(60, seeds=3, widths=_QUARTER, stride=4),
+    ),
+    "ablations-exchange": _sizes(
+        Size(2, folds=1, widths=_NARROW),
+        Size(20, folds=1, widths=_QUARTER),
+        Size(100, seeds=3, widths=_QUARTER),
+    ),
+    "ablations-hdm05": _sizes(
+        Size(1, folds=1, widths=(64, 32), stride=8),
+        Size(2, folds=1, widths=(1000, 500), stride=8),
+        Size(10, seeds=3, widths=(1000, 500), stride=8),
+    ),
     "streams": _sizes(Size(folds=1), Size(folds=2), Size(seeds=3)),
     "hdm05": _sizes(
         Size(8, folds=2, widths=(64, 32), stride=8),
