@@ -73,6 +73,14 @@ def test_a_failed_notebook_stops_nothing_but_fails_the_run(tmp_path, data_folder
     assert pd.read_csv(reports / "tables" / "table5_sbu.csv")["Standing"].iloc[-1] == "not-run"
 
 
+def test_the_manuals_example_of_a_new_model(tmp_path, data_folder, run_all):
+    code = re.search(r"```python\n(.*?)```", (CHECKOUT / "docs/extending.md").read_text(), re.S)
+    nbformat.write(v4.new_notebook(cells=[v4.new_code_cell(code[1])]), tmp_path / "mine.ipynb")
+    done, reports = run_all(tmp_path / "mine.ipynb")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert pd.read_csv(reports / "tables/my_study.csv")["Standing"].tolist() == ["generated"]
+
+
 def test_real_data_goes_from_files_to_reports(real, run_all):
     real("sbu")
     done, reports = run_all("table5_sbu", "figure2_attention", "-p", "epochs=8")
