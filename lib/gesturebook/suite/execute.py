@@ -68,7 +68,7 @@ def run_notebooks(
     with tempfile.TemporaryDirectory() as jupyter:
         # A kernel of this very interpreter, whatever kernels the user has registered.
         write_kernel_spec(
-            Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=ERROR"]
+            Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=CRITICAL"]
         )
         os.environ.update(
             JUPYTER_PATH=jupyter,
