@@ -39,6 +39,14 @@ def test_help_imports_no_heavy_library():
     assert not re.search(r"\| +(torch|pandas|sklearn)$", imported.stderr, re.M)
 
 
+def test_jupyters_checkpoints_are_not_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(execute.settings, "CHECKOUT", tmp_path)
+    for name in ("overview", ".ipynb_checkpoints/overview-checkpoint", "beyond/mine"):
+        (path := tmp_path / "notebooks" / f"{name}.ipynb").parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    assert [path.stem for path in execute.find_notebooks([])] == ["mine", "overview"]
+
+
 def test_the_data_commands(tmp_path, data_folder):
     added = gesturebook("data", "add", formats.write_zip(tmp_path / "x.zip", formats.sbu()))
     assert "4 of 282 clips" in added.stdout

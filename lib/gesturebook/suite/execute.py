@@ -23,6 +23,7 @@ from gesturebook.suite.presets import PRESETS
 
 # Seconds a cell. A hung cell must not stop the notebooks after it; a full run may take days.
 _TIMEOUTS = {"smoke": 900, "quick": 2 * 3600, "full": None}
+_PACKAGE = Path(__file__).resolve().parents[1]  # a wheel brings the notebooks along
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Outcome:
 
 def find_notebooks(names: list[str]) -> list[Path]:
     """The named notebooks (a name, a folder of `notebooks/`, or any path), or all of them."""
-    home = (settings.CHECKOUT or Path.cwd()) / "notebooks"
-    known = sorted(home.glob("*/[!.]*.ipynb"), key=_running_order)
+    home = (settings.CHECKOUT or _PACKAGE) / "notebooks"
+    known = sorted(home.glob("[!.]*/[!.]*.ipynb"), key=_running_order)
     known += sorted(home.glob("[!.]*.ipynb"))  # the overview, once the others have run
     found = []
     for name in names:
@@ -79,7 +80,8 @@ def run_notebooks(
         for number, path in enumerate(paths, 1):
             print(f"[{number}/{len(paths)}] {path.stem}", flush=True)
             own = {name: value for name, value in values.items() if name in declared[path]}
-            outcomes.append(_run_notebook(path, preset, own, update))
+            installed = path.is_relative_to(_PACKAGE)
+            outcomes.append(_run_notebook(path, preset, own, update and not installed))
     return outcomes
 
 
