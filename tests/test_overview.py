@@ -33,7 +33,8 @@ def test_seeds_that_disagree_widen_the_interval_and_unshared_seeds_do_not_count(
     ("right", "best", "folds", "verdict"),
     [
         (90, 95, 2, claims.HOLDS),
-        (90, 94, 2, claims.FAILS),
+        (90, 94, 2, claims.UNTESTED),
+        (85, 88, 2, claims.FAILS),
         (100, 100, 1, claims.UNTESTED),
     ],
 )

@@ -18,7 +18,8 @@ TOLERANCE, LEAST_GAIN = 1.5, 1.0  # points
 RULES = (
     f"An accuracy holds if the paper's method, run in full, comes within {TOLERANCE} points of it "
     "or passes it. DeepGRU is judged at its best test epoch where that was recorded, as its "
-    "authors' code reports. A gain holds if its paired 95% interval lies above 0, and does not "
+    "authors' code reports. One that falls short stays open while a 95% interval of ours reaches "
+    "the published figure. A gain holds if its paired 95% interval lies above 0, and does not "
     f"hold if that lies under {LEAST_GAIN:g} point. A claim about a dataset needs all of that "
     "dataset; one about the design is judged on a narrow network and development data."
 )
@@ -90,12 +91,17 @@ def accuracy_claim(runs: Runs, key: Key) -> Verdict:
     claim = f"{paper:g}% on {published.EXPERIMENTS[key[0]]}"
     if key not in runs:
         return Verdict(claim, UNTESTED, "Not run")
-    ours = {metric: value for metric, value, *_ in statistics.metrics(runs[key])}
+    metrics = list(statistics.metrics(runs[key]))
+    ours = {metric: value for metric, value, *_ in metrics}
     best, standing = ours.get("best_test_epoch_accuracy"), results.standing(runs[key])
     evidence = f"{ours['accuracy']:.1f}" + (f", best test epoch {best:.1f}" if best else "")
     reached = (best or ours["accuracy"]) >= paper - TOLERANCE
-    verdict = UNTESTED if standing != "full" else HOLDS if reached else FAILS
-    return Verdict(claim, verdict, f"{evidence}; {standing}")
+    evidence += f"; {standing}"
+    if standing != "full":
+        return Verdict(claim, UNTESTED, evidence)
+    if not reached and any(high >= paper for *_, high in metrics):
+        return Verdict(claim, UNTESTED, f"{evidence}; short, but within the interval")
+    return Verdict(claim, HOLDS if reached else FAILS, evidence)
 
 
 def gain_claim(
