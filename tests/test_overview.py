@@ -43,6 +43,13 @@ def test_an_accuracy_is_judged_only_in_full(right, best, folds, verdict):
     assert claims.accuracy_claim({SBU: run}, SBU).verdict == verdict
 
 
+@pytest.mark.parametrize(("decay", "verdict"), [(0.9, claims.UNTESTED), (0.99, claims.FAILS)])
+def test_a_training_cut_short_refutes_nothing(decay, verdict):
+    run = [record(1, 70, 100, folds_total=1)]
+    run[0].curve["loss"] = list(decay ** np.arange(20))
+    assert claims.accuracy_claim({SBU: run}, SBU).verdict == verdict
+
+
 @pytest.mark.parametrize(
     ("right", "standing", "verdict"),
     [

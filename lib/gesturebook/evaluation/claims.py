@@ -19,7 +19,8 @@ RULES = (
     f"An accuracy holds if the paper's method, run in full, comes within {TOLERANCE} points of it "
     "or passes it. DeepGRU is judged at its best test epoch where that was recorded, as its "
     "authors' code reports. One that falls short stays open while a 95% interval of ours reaches "
-    "the published figure. A gain holds if its paired 95% interval lies above 0, and does not "
+    "the published figure, or while the training loss is still falling by 5% in a tenth of the "
+    "epochs. A gain holds if its paired 95% interval lies above 0, and does not "
     f"hold if that lies under {LEAST_GAIN:g} point. A claim about a dataset needs all of that "
     "dataset; one about the design is judged on a narrow network and development data."
 )
@@ -101,7 +102,16 @@ def accuracy_claim(runs: Runs, key: Key) -> Verdict:
         return Verdict(claim, UNTESTED, evidence)
     if not reached and any(high >= paper for *_, high in metrics):
         return Verdict(claim, UNTESTED, f"{evidence}; short, but within the interval")
+    if not reached and all(map(_still_learning, runs[key])):
+        return Verdict(claim, UNTESTED, f"{evidence}; far short, with the loss still falling")
     return Verdict(claim, HOLDS if reached else FAILS, evidence)
+
+
+def _still_learning(record: Record) -> bool:
+    if len(loss := record.curve.get("loss", [])) < 10:
+        return False
+    *_, before, last = np.array_split(loss, 10)
+    return bool(last.mean() < 0.95 * before.mean())
 
 
 def gain_claim(
