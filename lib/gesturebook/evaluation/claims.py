@@ -96,15 +96,16 @@ def accuracy_claim(runs: Runs, key: Key) -> Verdict:
     ours = {metric: value for metric, value, *_ in metrics}
     best, standing = ours.get("best_test_epoch_accuracy"), results.standing(runs[key])
     evidence = f"{ours['accuracy']:.1f}" + (f", best test epoch {best:.1f}" if best else "")
-    reached = (best or ours["accuracy"]) >= paper - TOLERANCE
     evidence += f"; {standing}"
     if standing != "full":
         return Verdict(claim, UNTESTED, evidence)
-    if not reached and any(high >= paper for *_, high in metrics):
+    if (best or ours["accuracy"]) >= paper - TOLERANCE:
+        return Verdict(claim, HOLDS, evidence)
+    if any(high >= paper for *_, high in metrics):
         return Verdict(claim, UNTESTED, f"{evidence}; short, but within the interval")
-    if not reached and all(map(_still_learning, runs[key])):
+    if all(map(_still_learning, runs[key])):
         return Verdict(claim, UNTESTED, f"{evidence}; far short, with the loss still falling")
-    return Verdict(claim, HOLDS if reached else FAILS, evidence)
+    return Verdict(claim, FAILS, evidence)
 
 
 def _still_learning(record: Record) -> bool:

@@ -5,7 +5,7 @@ import pandas as pd
 from gesturebook.evaluation import published, results
 from gesturebook.evaluation.records import Record
 
-_METHODS = {name: title for title, name in published.METHODS.items()} | published.HYBRID_METHODS
+_METHODS = published.METHOD_TITLES | published.HYBRID_METHODS
 
 
 def figures(all_records: list[Record]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ METHODS = {
     "$3": "dollar3",
     "Protractor3D": "protractor3d",
 }
+METHOD_TITLES = {method: title for title, method in METHODS.items()}
 
 EXPERIMENTS = {
     "utkinect": "UT-Kinect", "ntu-cs": "NTU, cross-subject", "ntu-cv": "NTU, cross-view",

@@ -7,7 +7,6 @@ import pandas as pd
 from gesturebook.evaluation import published
 from gesturebook.evaluation.experiment import weakest
 
-_TITLES = {method: title for title, method in published.METHODS.items()}
 _METRIC_NAMES = {"accuracy": "ours", "best_test_epoch_accuracy": "ours, best test epoch"}
 
 
@@ -40,7 +39,10 @@ def _our_rows(
     column_of = dict(zip(section.experiments, table.columns, strict=True))
     papers = [published.METHODS[name] for name in section.rows if name in published.METHODS]
     for method in dict.fromkeys([*papers, *results["method"]]):
-        title, ours = _TITLES.get(method, method), results[results["method"] == method]
+        title, ours = (
+            published.METHOD_TITLES.get(method, method),
+            results[results["method"] == method],
+        )
         if ours.empty:
             yield {"Method": f"{title} (ours)", "Standing": "not-run"}
         for metric, cells in ours.groupby("metric"):
