@@ -20,7 +20,7 @@ def pose_figure(data: Dataset, label: str, features: PoseFeatures, n_poses: int 
         f"(a) {label}, original coordinates (m)": clip.reshape(len(clip), -1, 3),
         "(b) root coordinates (bone lengths)": features.normalised_pose(clip),
     }
-    figure = new_figure(9, 4.6)
+    figure = new_figure(9, 5)
     grid = figure.subplots(1, 2, subplot_kw={"projection": "3d"})
     for axes, (title, joints) in zip(grid, panels.items(), strict=True):
         joints = joints[times][..., [2, 0, 1]]  # matplotlib's third axis is the upright one
@@ -30,7 +30,7 @@ def pose_figure(data: Dataset, label: str, features: PoseFeatures, n_poses: int 
             axes.plot(*pose[list(features.joints)].T, "o", ms=3.5, color=tint(COLOURS[1], strength))
         axes.set(title=title, xlabel="z", ylabel="x", zlabel="y")
         axes.view_init(14, -40)
-        axes.set_box_aspect((1, 1, 1), zoom=0.92)
+        axes.set_box_aspect((1, 1, 1), zoom=0.85)  # or the next panel covers the upright label
         low, high = joints.min((0, 1)), joints.max((0, 1))
         x, y, z = ((low + high)[:, None] + (high - low).max() * np.array([-1, 1])) / 2
         axes.set(xlim=x, ylim=y, zlim=z)
