@@ -27,7 +27,7 @@ def test_with_nothing_changed_it_is_the_papers_recipe(reference):
         *({"readout": name} for name in ("unmasked", "no-auxiliary", "last-state")),
         *({"representation": name} for name in ("origin", "changes")),
         *({"lstm": True}, {"joints": (1,)}, {"stride": 2}, {"scale": 0}, {"shift": 0}),
-        {"gpsr": None},
+        *({"gpsr": None}, {"plain_scaler": True}),
     ],
     ids=str,
 )

@@ -83,6 +83,13 @@ def test_swapping_the_people_swaps_their_attention_and_nothing_else():
     np.testing.assert_allclose(*model.predict_proba(pair), rtol=1e-5)
 
 
+def test_shifted_clips_of_a_small_hand_reach_the_network_near_unit_scale():
+    hands = [0.01 * x for x in DATA.X]
+    model = small(epochs=1).fit(hands, DATA.y)
+    x, _ = model.augmented_batch(hands, torch.device("cpu"))
+    assert ((x - model.mean_) / model.scale_).std() == pytest.approx(1, abs=0.4)
+
+
 def test_gpsr_can_be_switched_off(monkeypatch):
     monkeypatch.delattr("gesturebook.features.gpsr.gpsr")
     assert len(small(gpsr=None).fit(DATA.X, DATA.y).history_) == 4

@@ -1,4 +1,4 @@
-"""One gesture of 59 frames, from raw frames to its label, on the CPU."""
+"""One gesture of 59 frames, from raw frames to its label; on the CPU unless a GPU is named."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,20 +23,30 @@ _FRAMES = 59  # the mean in SHREC'17
 class _BarelyTrained(GestureClassifier):
     """The same structure after one epoch: the values of weights do not change the time."""
 
+    device = "cpu"
+
     def _estimator(self) -> Any:
-        on_cpu = {"device": "cpu"} if self.method == "deepgru" else {}
-        return super()._estimator().set_params(epochs=1, **on_cpu)
+        place = {"device": self.device} if self.method == "deepgru" else {}
+        return super()._estimator().set_params(epochs=1, **place)
+
+
+class _OnGPU(_BarelyTrained):
+    device = "cuda"
 
 
 def measure(setup: Setup) -> pd.DataFrame:
     X, y = _training_set(setup.brief)
     clip = X[0][np.linspace(0, len(X[0]) - 1, _FRAMES).astype(int)]
     one_of_each = np.unique(y, return_index=True)[1]
-    paper = _BarelyTrained("deepgru", point_dim=3).fit([X[i] for i in one_of_each], y[one_of_each])
+    few = [X[i] for i in one_of_each], y[one_of_each]
+    paper = _BarelyTrained("deepgru", point_dim=3).fit(*few)
     models = {"deepgru": paper} | {
         method: _BarelyTrained(method, point_dim=3, random_state=0).fit(X, y)
         for method in ("auto", "kernel")
     }
+    if torch.cuda.is_available():
+        on_gpu = _OnGPU("deepgru", point_dim=3).fit(*few)
+        models[f"deepgru, {torch.cuda.get_device_name()}"] = on_gpu
     peers = {"minirocket": MiniRocket().fit(X, y)} if find_spec("aeon") else {}
     calls: dict[str, Callable[[], object]] = {"plain baseline": partial(_plain(paper), clip)}
     calls |= {name: partial(model.predict, [clip]) for name, model in (models | peers).items()}

@@ -38,8 +38,7 @@ def _case(
         ours: torch.optim.Adam(ours.parameters(), fused=True),
         plain: torch.optim.Adam(plain.parameters()),
     }
-    recipe = DeepGRUClassifier(point_dim=3)
-    recipe.device_ = device
+    augment = partial(DeepGRUClassifier(point_dim=3).augmented_batch, device=device)
     labels = torch.randint(CLASSES, (batch,), device=device)
     seconds: dict[str, list[float]] = defaultdict(list)  # a frame, for each round
     peaks = []
@@ -54,9 +53,9 @@ def _case(
         with reusing_memory():
             for _ in range(4):  # as in training, later steps reuse the first one's memory
                 clips = random_clips(random.integers(shortest, longest + 1, batch), CHANNELS)
-                x, lengths = recipe.augmented_batch(clips)
+                x, lengths = augment(clips)
                 frames = int(lengths.sum())
-                seconds["augment"] += [seconds_of(partial(recipe.augmented_batch, clips)) / frames]
+                seconds["augment"] += [seconds_of(partial(augment, clips)) / frames]
                 seconds["ours"] += [seconds_of(partial(step, ours, x, lengths)) / frames]
         seconds["plain"] += [seconds_of(partial(step, plain, x, lengths)) / frames]
         peaks += [peak_rates(setup.threads)] if on_cpu else []

@@ -63,7 +63,8 @@ class AblatedDeepGRU(DeepGRUClassifier):
     """The paper's recipe on 3-D points of one person, seeing every `stride`-th frame.
 
     `joints` keeps only those. `origin` measures from the clip's first position of its first joint,
-    and `changes` gives each frame's difference from the one before.
+    and `changes` gives each frame's difference from the one before. `plain_scaler` z-scores by the
+    statistics of the unaugmented clips.
     """
 
     def __init__(
@@ -73,20 +74,25 @@ class AblatedDeepGRU(DeepGRUClassifier):
         lstm: bool = False,
         joints: Sequence[int] | None = None,
         representation: Literal["raw", "origin", "changes"] = "raw",
+        plain_scaler: bool = False,
         stride: int = 1,
         widths: Sequence[int] = (128, 128, 64, 64, 32),
         epochs: int = 100,
         scale: float = 0.3,
         shift: float = 1.0,
         gpsr: Any = "rescaled",
+        device: str | None = None,
         random_state: int | None = None,
     ) -> None:
         recipe: dict[str, Any] = {"scale": scale, "shift": shift, "gpsr": gpsr, "epochs": epochs}
-        super().__init__(point_dim=3, widths=widths, random_state=random_state, **recipe)
+        super().__init__(
+            point_dim=3, widths=widths, device=device, random_state=random_state, **recipe
+        )
         self.readout = readout
         self.lstm = lstm
         self.joints = joints
         self.representation = representation
+        self.plain_scaler = plain_scaler
         self.stride = stride
 
     def fit(self, X: Sequence[Any], y: Any, monitor: Monitor | None = None) -> Self:
@@ -110,6 +116,9 @@ class AblatedDeepGRU(DeepGRUClassifier):
                 points = np.diff(points, axis=0, prepend=points[:1])
             clips.append(points.reshape(len(points), -1))
         return clips
+
+    def _scaler_clips(self, clips: list[np.ndarray]) -> list[np.ndarray]:
+        return clips if self.plain_scaler else super()._scaler_clips(clips)
 
     def _new_network(self) -> DeepGRU:
         sizes = len(self.mean_), len(self.classes_)

@@ -19,6 +19,8 @@ from gesturebook.models.deepgru import PAPER_WIDTHS, DeepGRU
 from gesturebook.models.inputs import check_layout, draw_seed, encode_labels
 from gesturebook.models.training import Monitor, pick_device, refit_batch_norm, seeded, train
 
+_SCALER_CLIPS = 4096
+
 
 class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     """Classifies a list of (time, channels) arrays of any lengths.
@@ -75,10 +77,9 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = encode_labels(y, len(X))
         self.device_, seed = pick_device(self.device), draw_seed(self.random_state)
         clips, targets = self._steps(X), torch.from_numpy(codes)
-        statistics = mean_and_scale([self._inputs(clip) for clip in clips])
-        self.mean_, self.scale_ = (torch.from_numpy(s).to(self.device_) for s in statistics)
-
         with seeded(seed):
+            statistics = mean_and_scale(self._scaler_clips(clips))
+            self.mean_, self.scale_ = (torch.from_numpy(s).to(self.device_) for s in statistics)
             self.network_ = self._new_network().to(self.device_)
         optimizer = torch.optim.Adam(
             self.network_.parameters(),
@@ -89,9 +90,9 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
 
         def losses(_: int) -> Iterator[Tensor]:
             for chosen in shuffled_batches(len(clips), self.batch_size):
-                x, lengths = self.augmented_batch([clips[i] for i in chosen.tolist()])
+                x, lengths = self.augmented_batch([clips[i] for i in chosen.tolist()], self.device_)
                 logits = self.network_((x - self.mean_) / self.scale_, lengths)
-                yield functional.cross_entropy(logits, self._sent(targets[chosen]))
+                yield functional.cross_entropy(logits, _sent(targets[chosen], self.device_))
 
         averaged = max(1, round(self.averaged * self.epochs))
         self.history_ = train(
@@ -100,20 +101,21 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         refit_batch_norm(self.network_.head, self._attend(clips)[0])
         return self
 
-    def augmented_batch(self, clips: list[np.ndarray]) -> tuple[Tensor, Tensor]:
+    def augmented_batch(
+        self, clips: list[np.ndarray], device: torch.device
+    ) -> tuple[Tensor, Tensor]:
         """A random variant of these clips of steps, padded and not yet z-scored."""
         reached = torch.rand(4, len(clips)) < self.augmented
         if self.gpsr and (chosen := reached[0].nonzero()[:, 0].tolist()):
             vary = gpsr.vary_people if self._takes_turns else gpsr.vary
             variants = dict(zip(chosen, vary([clips[i] for i in chosen], self.gpsr), strict=True))
             clips = [variants.get(i, clip) for i, clip in enumerate(clips)]
-        x, lengths = self._padded(clips)
-        scaled, shifted = self._sent(reached[2:, :, None, None].float())
+        x, lengths = self._padded(clips, device)
+        scaled, shifted = _sent(reached[2:, :, None, None].float(), device)
         if self.rotation:
             x = rotate(x, self.rotation * reached[1, :, None])
-        return scale_and_shift(
-            x, self.point_dim, self.scale * scaled, self.shift * shifted
-        ), lengths
+        x = scale_and_shift(x, self.point_dim, self.scale * scaled, self.shift * shifted)
+        return x, lengths
 
     @torch.no_grad()
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
@@ -186,14 +188,18 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     def _inputs(self, steps: np.ndarray) -> np.ndarray:
         return steps[:, :-1] if self._takes_turns else steps
 
-    def _padded(self, clips: list[np.ndarray]) -> tuple[Tensor, Tensor]:
-        x, lengths = pad([self._inputs(clip) for clip in clips])
-        return self._sent(x), lengths
+    def _scaler_clips(self, clips: list[np.ndarray]) -> list[np.ndarray]:
+        """Augmented clips: by a plain hand's deviation, a shift of a metre saturates the gates."""
+        variants = []
+        for chosen in torch.randperm(len(clips))[:_SCALER_CLIPS].split(self.batch_size):
+            batch = [clips[i] for i in chosen.tolist()]
+            x, lengths = self.augmented_batch(batch, torch.device("cpu"))
+            variants += [v[:n].numpy().copy() for v, n in zip(x, lengths.tolist(), strict=True)]
+        return variants
 
-    def _sent(self, tensor: Tensor) -> Tensor:
-        """On the device without waiting for it, so that the next batch is made while it works."""
-        pinned = tensor.pin_memory() if self.device_.type == "cuda" else tensor
-        return pinned.to(self.device_, non_blocking=True)
+    def _padded(self, clips: list[np.ndarray], device: torch.device) -> tuple[Tensor, Tensor]:
+        x, lengths = pad([self._inputs(clip) for clip in clips])
+        return _sent(x, device), lengths
 
     @torch.no_grad()
     def _attend(self, clips: list[np.ndarray]) -> tuple[Tensor, list[Tensor]]:
@@ -201,9 +207,15 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         features: list[Tensor] = []
         weights: list[Tensor] = []
         for chosen in order.split(self.batch_size):
-            x, lengths = self._padded([clips[i] for i in chosen.tolist()])
+            x, lengths = self._padded([clips[i] for i in chosen.tolist()], self.device_)
             joined, attention = self.network_.attend((x - self.mean_) / self.scale_, lengths)
             features.append(joined)
             weights += attention.unbind()
         back = order.argsort()
         return torch.cat(features)[back], [weights[i] for i in back.tolist()]
+
+
+def _sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """On the device without waiting for it, so that the next batch is made while it works."""
+    pinned = tensor.pin_memory() if device.type == "cuda" else tensor
+    return pinned.to(device, non_blocking=True)
