@@ -12,6 +12,7 @@ from torch.nn import functional
 from gesturebook.benchmark.baseline import PlainDeepGRU
 from gesturebook.benchmark.timing import Setup, peak_rates, random_clips, seconds_of, shares_of_peak
 from gesturebook.models.allocator import reusing_memory
+from gesturebook.models.cuda_graphs import training_forward
 from gesturebook.models.deepgru import DeepGRU
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.models.training import pick_device
@@ -38,13 +39,14 @@ def _case(
         ours: torch.optim.Adam(ours.parameters(), fused=True),
         plain: torch.optim.Adam(plain.parameters()),
     }
+    forward = {network: training_forward(network) for network in optimizers}
     augment = partial(DeepGRUClassifier(point_dim=3).augmented_batch, device=device)
     labels = torch.randint(CLASSES, (batch,), device=device)
     seconds: dict[str, list[float]] = defaultdict(list)  # a frame, for each round
     peaks = []
 
     def step(network: DeepGRU, x: Tensor, lengths: Tensor) -> None:
-        functional.cross_entropy(network(x, lengths), labels).backward()
+        functional.cross_entropy(forward[network](x, lengths), labels).backward()
         optimizers[network].step()
         optimizers[network].zero_grad()
 

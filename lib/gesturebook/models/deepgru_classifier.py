@@ -15,6 +15,7 @@ from gesturebook.features.augment import rotate, scale_and_shift
 from gesturebook.features.batches import check_clips, pad, shuffled_batches
 from gesturebook.features.normalise import mean_and_scale
 from gesturebook.features.people import in_turns, motion_order
+from gesturebook.models.cuda_graphs import training_forward
 from gesturebook.models.deepgru import PAPER_WIDTHS, DeepGRU
 from gesturebook.models.inputs import check_layout, draw_seed, encode_labels
 from gesturebook.models.training import Monitor, pick_device, refit_batch_norm, seeded, train
@@ -87,11 +88,12 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
             weight_decay=self.weight_decay,
             fused=True,
         )
+        forward = training_forward(self.network_)
 
         def losses(_: int) -> Iterator[Tensor]:
             for chosen in shuffled_batches(len(clips), self.batch_size):
                 x, lengths = self.augmented_batch([clips[i] for i in chosen.tolist()], self.device_)
-                logits = self.network_((x - self.mean_) / self.scale_, lengths)
+                logits = forward((x - self.mean_) / self.scale_, lengths)
                 yield functional.cross_entropy(logits, _sent(targets[chosen], self.device_))
 
         averaged = max(1, round(self.averaged * self.epochs))

@@ -1,0 +1,50 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gesturebook.models.cuda_graphs import rows_needed, training_forward, with_room
+from gesturebook.models.deepgru import DeepGRU
+from gesturebook.models.pipelined_gru import CHUNK
+
+
+@given(st.lists(st.integers(1, 300), min_size=1, max_size=200))
+def test_a_graphs_rows_hold_every_frame_and_never_widen(lengths):
+    rows = with_room(rows_needed(np.array(lengths)))
+    assert (np.diff(rows) <= 0).all()
+    for rank, length in enumerate(sorted(lengths, reverse=True)):
+        assert rank < rows[(length - 1) // CHUNK]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-9), (torch.float32, 0.02)])
+def test_replayed_steps_equal_the_cpus_as_weights_and_batches_change(dtype, tolerance):
+    torch.manual_seed(0)
+    cpu = DeepGRU(6, 4, widths=(256, 128, 32), dropout=0).double()
+    cuda = copy.deepcopy(cpu).to("cuda", dtype)
+    forward, precision = training_forward(cuda), torch.backends.cuda.matmul.fp32_precision
+    assert forward is not cuda
+    # Batches that reuse a graph, outgrow it, return to an older one, and are too long for any.
+    for batch, shortest, longest in [
+        *((40, 1, 30), (39, 1, 29), (40, 25, 30), (90, 1, 70), (8, 1, 2), (40, 1, 30)),
+        *((90, 1, 70), (8, 1025, 1030)),
+    ]:
+        lengths = torch.randint(shortest, longest + 1, (batch,))
+        x = torch.randn(batch, int(lengths.max()), 6).double()
+        results = []
+        for network, logits in (
+            (cpu, cpu(x, lengths)),
+            (cuda, forward(x.to("cuda", dtype), lengths)),
+        ):
+            network.zero_grad()
+            logits.sin().mean().backward()
+            gradients = torch.cat([p.grad.flatten() for p in network.parameters()])
+            results.append([logits.detach().cpu(), gradients.cpu()])
+        for expected, ours in zip(*results, strict=True):
+            assert (ours - expected).norm() < tolerance * expected.norm()
+        torch.optim.SGD(cpu.parameters(), 0.1).step()
+        cuda.load_state_dict(cpu.state_dict())
+    assert torch.backends.cuda.matmul.fp32_precision == precision
