@@ -33,8 +33,7 @@ def test_seeds_that_disagree_widen_the_interval_and_unshared_seeds_do_not_count(
     ("right", "best", "folds", "verdict"),
     [
         (90, 95, 2, claims.HOLDS),
-        (90, 94, 2, claims.UNTESTED),
-        (85, 88, 2, claims.FAILS),
+        (90, 94, 2, claims.FAILS),
         (100, 100, 1, claims.UNTESTED),
     ],
 )
@@ -43,11 +42,11 @@ def test_an_accuracy_is_judged_only_in_full(right, best, folds, verdict):
     assert claims.accuracy_claim({SBU: run}, SBU).verdict == verdict
 
 
-@pytest.mark.parametrize(("decay", "verdict"), [(0.9, claims.UNTESTED), (0.99, claims.FAILS)])
-def test_a_training_cut_short_refutes_nothing(decay, verdict):
-    run = [record(1, 70, 100, folds_total=1)]
-    run[0].curve["loss"] = list(decay ** np.arange(20))
-    assert claims.accuracy_claim({SBU: run}, SBU).verdict == verdict
+def test_the_evidence_shows_every_seed_and_the_first_run():
+    run = [record(1, n, 100, folds_total=1, seed=seed) for seed, n in enumerate((80, 90))]
+    runs = {SBU: run, ("sbu", published.FIRST_RUN): [record(1, 70, 100)]}
+    evidence = "85.0; by seed 80.0, 90.0; 70.0 with the first settings; full"
+    assert claims.accuracy_claim(runs, SBU).evidence == evidence
 
 
 @pytest.mark.parametrize(

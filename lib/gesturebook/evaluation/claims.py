@@ -18,9 +18,7 @@ TOLERANCE, LEAST_GAIN = 1.5, 1.0  # points
 RULES = (
     f"An accuracy holds if the paper's method, run in full, comes within {TOLERANCE} points of it "
     "or passes it. DeepGRU is judged at its best test epoch where that was recorded, as its "
-    "authors' code reports. One that falls short stays open while a 95% interval of ours reaches "
-    "the published figure, or while the training loss is still falling by 5% in a tenth of the "
-    "epochs. A gain holds if its paired 95% interval lies above 0, and does not "
+    "authors' code reports. A gain holds if its paired 95% interval lies above 0, and does not "
     f"hold if that lies under {LEAST_GAIN:g} point. A claim about a dataset needs all of that "
     "dataset; one about the design is judged on a narrow network and development data."
 )
@@ -92,27 +90,23 @@ def accuracy_claim(runs: Runs, key: Key) -> Verdict:
     claim = f"{paper:g}% on {published.EXPERIMENTS[key[0]]}"
     if key not in runs:
         return Verdict(claim, UNTESTED, "Not run")
-    metrics = list(statistics.metrics(runs[key]))
-    ours = {metric: value for metric, value, *_ in metrics}
-    best, standing = ours.get("best_test_epoch_accuracy"), results.standing(runs[key])
-    evidence = f"{ours['accuracy']:.1f}" + (f", best test epoch {best:.1f}" if best else "")
-    evidence += f"; {standing}"
-    if standing != "full":
-        return Verdict(claim, UNTESTED, evidence)
-    if (best or ours["accuracy"]) >= paper - TOLERANCE:
-        return Verdict(claim, HOLDS, evidence)
-    if any(high >= paper for *_, high in metrics):
-        return Verdict(claim, UNTESTED, f"{evidence}; short, but within the interval")
-    if all(map(_still_learning, runs[key])):
-        return Verdict(claim, UNTESTED, f"{evidence}; far short, with the loss still falling")
-    return Verdict(claim, FAILS, evidence)
+    run, standing = runs[key], results.standing(runs[key])
+    ours = _figures(run)
+    best = ours.get("best_test_epoch_accuracy")
+    evidence = [f"{ours['accuracy']:.1f}" + (f", best test epoch {best:.1f}" if best else "")]
+    if len(seeds := sorted({record.seed for record in run})) > 1:
+        by_seed = (_figures([r for r in run if r.seed == seed])["accuracy"] for seed in seeds)
+        evidence.append("by seed " + ", ".join(f"{value:.1f}" for value in by_seed))
+    if first := runs.get((key[0], published.FIRST_RUN)):
+        evidence.append(f"{_figures(first)['accuracy']:.1f} with the first settings")
+    verdict = HOLDS if (best or ours["accuracy"]) >= paper - TOLERANCE else FAILS
+    return Verdict(
+        claim, verdict if standing == "full" else UNTESTED, "; ".join([*evidence, standing])
+    )
 
 
-def _still_learning(record: Record) -> bool:
-    if len(loss := record.curve.get("loss", [])) < 10:
-        return False
-    *_, before, last = np.array_split(loss, 10)
-    return bool(last.mean() < 0.95 * before.mean())
+def _figures(run: list[Record]) -> dict[str, float]:
+    return {metric: value for metric, value, *_ in statistics.metrics(run)}
 
 
 def gain_claim(
@@ -153,9 +147,9 @@ def _padding() -> Verdict:
 
 def _cpu_minutes(runs: Runs) -> Verdict:
     claim = "A small dataset trains on a CPU in under ten minutes"
-    run = [r for r in runs.get(("acoustic-t4", "deepgru"), ()) if not r.hardware["gpu"]]
-    if not run:
+    if not (run := runs.get(("acoustic-t4-timed", "deepgru"))):
         return Verdict(claim, UNTESTED, "Not run")
     minutes = np.mean([record.training_seconds for record in run]) / 60
-    evidence = f"{minutes:.1f} minutes for one person of the acoustic set at T = 4"
+    evidence = f"{minutes:.1f} minutes for one person of the acoustic set at T = 4; "
+    evidence += f"threads: {run[0].hardware['threads']}"
     return Verdict(claim, HOLDS if minutes < 10 else FAILS, evidence)

@@ -9,7 +9,9 @@ METHODS = {
     "$3": "dollar3",
     "Protractor3D": "protractor3d",
 }
+FIRST_RUN = "deepgru-first"  # kept beside its rerun with other settings; see docs/deviations.md
 METHOD_TITLES = {method: title for title, method in METHODS.items()}
+METHOD_TITLES[FIRST_RUN] = "DeepGRU, first settings"
 
 EXPERIMENTS = {
     "utkinect": "UT-Kinect", "ntu-cs": "NTU, cross-subject", "ntu-cv": "NTU, cross-view",
@@ -138,6 +140,10 @@ HYBRID = {
     ("hdm05-po-td-nt", "accuracy"):
         [(92.76, 1.53), (95.12, 0.58), (94.86, 0.99), (95.21, 0.86), (94.82, 1.17), (95.04, 0.86)],
 }  # fmt: skip
+
+
+def run_title(experiment: str, method: str) -> str:
+    return f"{EXPERIMENTS.get(experiment, experiment)}: {METHOD_TITLES.get(method, method)}"
 
 
 def figures() -> dict[tuple[str, str, str], float]:

@@ -28,11 +28,17 @@ def training_minutes(all_records: list[Record], loading: Mapping[str, float]) ->
             rows.append(
                 lead | {"Hardware": hardware, "Minutes": f"{minutes}", "Standing": "published"}
             )
-        for method, name in (("deepgru", "DeepGRU (ours)"), ("auto", "auto (ours)")):
-            if run := runs.get((experiment, method)):
-                rows.append(lead | {"Method": name} | _our_cells(run, loading.get(dataset, 0)))
-            elif method == "deepgru" and experiment in published.MINUTES:
-                rows.append(lead | {"Method": name, "Standing": "not-run"})
+        if experiment in published.MINUTES and (experiment, "deepgru") not in runs:
+            rows.append(lead | {"Method": "DeepGRU (ours)", "Standing": "not-run"})
+        for name, method in (
+            (experiment, "deepgru"),
+            (f"{experiment}-timed", "deepgru"),
+            (experiment, published.FIRST_RUN),
+            (experiment, "auto"),
+        ):
+            if run := runs.get((name, method)):
+                ours = {"Method": f"{published.METHOD_TITLES.get(method, method)} (ours)"}
+                rows.append(lead | ours | _our_cells(run, loading.get(dataset, 0)))
     columns = ["Dataset", "Method", "Minutes", "Hardware", "Epochs", "Standing"]
     return pd.DataFrame(rows, columns=columns).fillna("")
 

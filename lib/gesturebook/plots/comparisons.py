@@ -59,7 +59,7 @@ def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Fi
             colour = COLOURS[methods.index(row.method) % len(COLOURS)]
             reach = [[row.value - row.low], [row.high - row.value]]
             whole = row.standing == "full"
-            label = row.method if whole else f"{row.method} ({row.standing})"
+            label = row.method + ", GPU" * row.on_gpu + f" ({row.standing})" * (not whole)
             axes.errorbar(
                 max(row.training_seconds, 0.01),
                 row.value,

@@ -11,19 +11,16 @@ from gesturebook.plots.style import COLOURS, new_figure
 
 
 def learning_curves(all_records: list[Record]) -> Figure:
-    """Training loss and test accuracy by epoch: pooled over folds, and each fold faintly."""
+    """Training loss and test accuracy by epoch: pooled over folds, and each training faintly."""
     figure = new_figure(9, 3.4)
     loss, accuracy = figure.subplots(1, 2)
     runs = records.by_run([record for record in all_records if record.curve])
     for index, ((experiment, method), run) in enumerate(runs.items()):
-        colour, label = (
-            COLOURS[index % len(COLOURS)],
-            f"{experiment}, {method} ({results.standing(run)})",
-        )
+        colour, label = COLOURS[index % len(COLOURS)], _title(run)
         epochs = np.arange(len(run[0].curve["loss"])) + 1
         loss.plot(epochs, np.mean([r.curve["loss"] for r in run], 0), color=colour, label=label)
         accuracy.plot(epochs, 100 * statistics.accuracy_curve(run), color=colour)
-        for record in run if 1 < len(run) <= 10 and len(runs) == 1 else ():
+        for record in run if len(run) > 1 and len(all_records) <= 10 else ():
             accuracy.plot(
                 epochs, 100 * statistics.accuracy_curve([record]), color=colour, lw=0.5, alpha=0.35
             )
@@ -48,10 +45,12 @@ def confusion(all_records: list[Record], experiment: str | None = None) -> Figur
     true = [label for record in run for label in record.true]
     predicted = [label for record in run for label in record.predicted]
     figure = confusion_of(true, predicted)
-    figure.suptitle(
-        f"{run[0].experiment}, {run[0].method} ({results.standing(run)}): {len(true):,} predictions"
-    )
+    figure.suptitle(f"{_title(run)}, {len(true):,} predictions")
     return figure
+
+
+def _title(run: list[Record]) -> str:
+    return f"{published.run_title(run[0].experiment, run[0].method)} ({results.standing(run)})"
 
 
 def confusion_of(true: list[str], predicted: list[str]) -> Figure:

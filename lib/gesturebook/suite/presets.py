@@ -1,4 +1,4 @@
-"""How much each preset runs. `full` is fixed beforehand; nothing here is chosen on test data."""
+"""How much each preset runs. docs/deviations.md says where `full`'s epochs come from."""
 
 from dataclasses import dataclass
 
@@ -39,13 +39,15 @@ SIZES = {
     "auto-utkinect": _sizes(
         Size(2, folds=1, held_out=20), Size(45, folds=2, held_out=40), Size(45)
     ),
+    "auto-dhg": _sizes(Size(2, folds=1), Size(45, folds=1), Size(45)),
     # The plain baseline's budget: at least ten times as long as `auto` trains.
     "plain": _sizes(Size(1, widths=_NARROW), Size(1), Size(15)),
     "ablations": _sizes(
         Size(2, widths=_NARROW, stride=4),
         Size(10, widths=_QUARTER, stride=4),
-        Size(60, seeds=3, widths=_QUARTER, stride=4),
+        Size(160, seeds=3, widths=_QUARTER, stride=4),
     ),
+    "development": _sizes(Size(4, widths=_NARROW), Size(8, widths=_QUARTER), Size(240)),
     "ablations-exchange": _sizes(
         Size(2, folds=1, widths=_NARROW),
         Size(20, folds=1, widths=_QUARTER),
