@@ -28,7 +28,8 @@ def published_beside_ours(rows: pd.DataFrame) -> Figure:
         ):
             size = {"ms": 12, "mew": 2} if label == "published" else {"ms": 5, "mew": 1.2}
             face = COLOURS[colour] if filled else "white"
-            axes.plot(x, y, marker, color=COLOURS[colour], mfc=face, label=label, **size)
+            below = {"x": -0.25, "D": 0.25}.get(marker, 0)  # so that equal figures hide nothing
+            axes.plot(x, y + below, marker, color=COLOURS[colour], mfc=face, label=label, **size)
         names = [f"{r.title}: {r.method} ({r.standing})" for r in part.itertuples()]
         _label_rows(axes, [name.removesuffix(" (full)") for name in names])
         axes.set(title=f"{source} paper", xlabel="accuracy (%)")

@@ -45,7 +45,7 @@ SIZES = {
     "ablations": _sizes(
         Size(2, widths=_NARROW, stride=4),
         Size(10, widths=_QUARTER, stride=4),
-        Size(160, seeds=3, widths=_QUARTER, stride=4),
+        Size(120, seeds=3, widths=_QUARTER, stride=4),
     ),
     "development": _sizes(Size(4, widths=_NARROW), Size(8, widths=_QUARTER), Size(240)),
     "ablations-exchange": _sizes(
