@@ -30,7 +30,9 @@ def attention_page(clips: list[AttendedClip], note: str, each: int = 2) -> str:
     for clip in clips:
         kinds.setdefault((clip.true, clip.true != clip.predicted), []).append(clip)
     shown = [clip for kind in sorted(kinds) for clip in kinds[kind][:each]]
-    template = jinja2.Template(Path(__file__).with_name("player.html").read_text(), autoescape=True)
+    template = jinja2.Template(
+        Path(__file__).with_name("player.html").read_text("utf-8"), autoescape=True
+    )
     return template.render(
         title="DeepGRU's attention, frame by frame",
         note=note,

@@ -59,7 +59,7 @@ def index(folder: Path, preset: str) -> str:
     """A page that links to the other pages in `folder`, by their headings."""
     links = {}
     for page in sorted(set(folder.glob("*.html")) - {folder / "index.html"}):
-        heading = re.search("<h1[^>]*>(.*?)</h1>", page.read_text(), re.S)
+        heading = re.search("<h1[^>]*>(.*?)</h1>", page.read_text("utf-8"), re.S)
         links[page.name] = re.sub("<.*?>", "", heading[1]) if heading else html.escape(page.stem)
     order = sorted(links, key=lambda name: (name != "overview.html", links[name]))
     items = "".join(f'<li><a href="{quote(name)}">{links[name]}</a></li>' for name in order)
