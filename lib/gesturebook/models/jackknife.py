@@ -47,17 +47,15 @@ class Jackknife(TemplateMatcher):
 
     def _warp(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Dynamic time warping of every pair at once."""
-        n, a_squared, b_squared = a.shape[1], np.square(a).sum(2), np.square(b).sum(2)
+        n, euclidean = a.shape[1], self.mode == "euclidean"
+        if euclidean:
+            a_squared, b_squared = np.vecdot(a, a), np.vecdot(b, b)
         above = {-1: np.zeros((len(a), len(b)))}
         for i in range(n):
             row: dict[int, np.ndarray] = {}
             for j in range(max(0, i - self.radius), min(n, i + self.radius + 1)):
                 dot = a[:, i] @ b[:, j].T
-                cost = (
-                    a_squared[:, i, None] + b_squared[:, j] - 2 * dot
-                    if self.mode == "euclidean"
-                    else 1 - dot
-                )
+                cost = a_squared[:, i, None] + b_squared[:, j] - 2 * dot if euclidean else 1 - dot
                 ways = (above.get(j), above.get(j - 1), row.get(j - 1))
                 row[j] = cost + np.minimum.reduce([way for way in ways if way is not None])
             above = row

@@ -14,6 +14,7 @@ from gesturebook.models.calibration import fit_sharpness
 from gesturebook.models.inputs import encode_labels
 
 _PAIRS_AT_ONCE = 4096
+_CALIBRATED_ON = 500  # templates; with all of them, the time would grow with their square
 
 
 class TemplateMatcher(ClassifierMixin, BaseEstimator):
@@ -63,9 +64,10 @@ class TemplateMatcher(ClassifierMixin, BaseEstimator):
         return -np.log(np.column_stack(nearest).clip(1e-12, 1e30))
 
     def _sharpness(self) -> float:
-        """Calibrated on first need, by leaving each template out in turn."""
+        """Calibrated on first need, by leaving templates out in turn."""
         if self.sharpness_ is None:
-            distances = self._distances(self.templates_)
-            np.fill_diagonal(distances, np.inf)
-            self.sharpness_, _ = fit_sharpness(self._class_scores(distances), self.codes_, 8)
+            tried = np.random.default_rng(0).permutation(len(self.codes_))[:_CALIBRATED_ON]
+            distances = self._distances(self.templates_[tried])
+            distances[np.arange(len(tried)), tried] = np.inf
+            self.sharpness_, _ = fit_sharpness(self._class_scores(distances), self.codes_[tried], 8)
         return self.sharpness_
