@@ -11,6 +11,6 @@ def record(fold, right, n, curve=None, **more):
         "standing": "full", "finished": "", "ids": [f"{fold}/{i}" for i in range(n)],
         "true": ["a"] * n, "predicted": ["a"] * right + ["b"] * (n - right),
         "curve": {"test_correct": curve} if curve else {}, "details": {}, "training_seconds": 1,
-        "settings": {},
+        "settings": {}, "hardware": {"gpu": None},
     }  # fmt: skip
     return records.Record(**dict.fromkeys(f.name for f in fields(records.Record)) | known | more)

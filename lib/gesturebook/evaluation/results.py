@@ -39,7 +39,7 @@ def summarise(all_records: list[Record]) -> pd.DataFrame:
         seeds = len({record.seed for record in run})
         seconds = pd.Series([record.training_seconds for record in run], dtype=float).mean()
         epochs = len(run[0].curve.get("loss", ())) or None
-        cost = epochs, seconds, any(record.hardware.get("gpu") for record in run)
+        cost = epochs, seconds, any(record.hardware["gpu"] for record in run)
         for metric, *interval in statistics.metrics(run):
             key = (experiment, method, metric)
             figure = paper.get((experiment, method, metric.removeprefix("best_test_epoch_")))
