@@ -45,7 +45,9 @@ def test_an_accuracy_is_judged_only_in_full(right, best, folds, verdict):
 def test_the_evidence_shows_every_seed_and_the_first_run():
     run = [record(1, n, 100, folds_total=1, seed=seed) for seed, n in enumerate((80, 90))]
     runs = {SBU: run, ("sbu", published.FIRST_RUN): [record(1, 70, 100)]}
-    evidence = "85.0; by seed 80.0, 90.0; 70.0 with the first settings; full"
+    evidence = (
+        "85.0; best test epoch not recorded; by seed 80.0, 90.0; 70.0 with the first settings; full"
+    )
     assert claims.accuracy_claim(runs, SBU).evidence == evidence
 
 

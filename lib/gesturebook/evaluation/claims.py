@@ -18,9 +18,10 @@ TOLERANCE, LEAST_GAIN = 1.5, 1.0  # points
 RULES = (
     f"An accuracy holds if the paper's method, run in full, comes within {TOLERANCE} points of it "
     "or passes it. DeepGRU is judged at its best test epoch where that was recorded, as its "
-    "authors' code reports. A gain holds if its paired 95% interval lies above 0, and does not "
-    f"hold if that lies under {LEAST_GAIN:g} point. A claim about a dataset needs all of that "
-    "dataset; one about the design is judged on a narrow network and development data."
+    "authors' code reports; `docs/deviations.md` discusses its shortfalls. A gain holds if its "
+    "paired 95% interval lies above 0, and does not hold if that lies under "
+    f"{LEAST_GAIN:g} point. A claim about a dataset needs all of that dataset; one about the "
+    "design is judged on a narrow network and development data."
 )
 ABLATIONS = "shrec14-ablations"
 
@@ -93,7 +94,9 @@ def accuracy_claim(runs: Runs, key: Key) -> Verdict:
     run, standing = runs[key], results.standing(runs[key])
     ours = _figures(run)
     best = ours.get("best_test_epoch_accuracy")
-    evidence = [f"{ours['accuracy']:.1f}" + (f", best test epoch {best:.1f}" if best else "")]
+    evidence = [f"{ours['accuracy']:.1f}"]
+    if key[1] == "deepgru":
+        evidence.append(f"best test epoch {best:.1f}" if best else "best test epoch not recorded")
     if len(seeds := sorted({record.seed for record in run})) > 1:
         by_seed = (_figures([r for r in run if r.seed == seed])["accuracy"] for seed in seeds)
         evidence.append("by seed " + ", ".join(f"{value:.1f}" for value in by_seed))

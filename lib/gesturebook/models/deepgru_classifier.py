@@ -191,7 +191,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         return steps[:, :-1] if self._takes_turns else steps
 
     def _scaler_clips(self, clips: list[np.ndarray]) -> list[np.ndarray]:
-        """Augmented clips: by a plain hand's deviation, a shift of a metre saturates the gates."""
+        """Augmented clips, as in the authors' code: a shift can be many plain deviations."""
         variants = []
         for chosen in torch.randperm(len(clips))[:_SCALER_CLIPS].split(self.batch_size):
             batch = [clips[i] for i in chosen.tolist()]
