@@ -39,6 +39,7 @@ def verdicts(all_records: list[Record]) -> pd.DataFrame:
     runs = records.by_run(all_records)
     papers = {"DeepGRU": _deepgru(runs), "Hybrid MLP": _hybrid_mlp(runs)}
     rows = [(paper, *verdict) for paper, claims in papers.items() for verdict in claims]
+    rows.sort(key=lambda row: (row[0], (HOLDS, FAILS, UNTESTED).index(row[2]), row[3] == "Not run"))
     return pd.DataFrame(rows, columns=["Paper", "Claim", "Verdict", "Evidence"])
 
 

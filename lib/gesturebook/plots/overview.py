@@ -18,12 +18,14 @@ def published_beside_ours(rows: pd.DataFrame) -> Figure:
     grid = figure.subplots(1, len(papers))
     for axes, (source, part) in zip(grid, papers, strict=True):
         y, whole = np.arange(len(part)), (part["standing"] == "full").to_numpy()
+        auto_whole = part["auto_standing"] == "full"
         axes.hlines(y, part["low"], part["high"], COLOURS[0], lw=1.2)
         for label, x, marker, colour, filled in (
             ("ours in full, with its 95% interval", part["value"].where(whole), "o", 0, True),
             ("ours, reduced or on other data", part["value"].where(~whole), "o", 0, False),
             ("ours at the best test epoch", part["best"], "x", 5, True),
-            ("auto, the default recogniser", part["auto"], "D", 2, True),
+            ("auto, the default recogniser", part["auto"].where(auto_whole), "D", 2, True),
+            ("auto, reduced or on other data", part["auto"].where(~auto_whole), "D", 2, False),
             ("published", part["paper"], "|", 1, True),
         ):
             size = {"ms": 12, "mew": 2} if label == "published" else {"ms": 5, "mew": 1.2}
@@ -33,7 +35,7 @@ def published_beside_ours(rows: pd.DataFrame) -> Figure:
         names = [f"{r.title}: {r.method} ({r.standing})" for r in part.itertuples()]
         _label_rows(axes, [name.removesuffix(" (full)") for name in names])
         axes.set(title=f"{source} paper", xlabel="accuracy (%)")
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

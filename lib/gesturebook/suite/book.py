@@ -42,7 +42,7 @@ class Book:
         if data is None:
             source = catalog.source_named(name)
             notice(
-                f"GENERATED DATA. {source.title} is not here, so the same code runs, at a small "
+                f"GENERATED DATA. Missing: {source.title}. The same code runs, at a small "
                 f"size, on made-up motions. Nothing from them is a result. For the real data, "
                 f"{source.how_to_get}.",
                 "generated",
@@ -60,7 +60,7 @@ class Book:
         if self.find(name) is None and (other := self.find(stand_in)) is not None:
             source = catalog.source_named(name)
             notice(
-                f"STAND-IN. {source.title} is not here, and {other.source.title} takes its place. "
+                f"STAND-IN. Missing: {source.title}. Used instead: {other.source.title}. "
                 f"For the paper's data, {source.how_to_get}.",
                 "stand-in",
             )
