@@ -144,8 +144,12 @@ HYBRID = {
 }  # fmt: skip
 
 
+def method_title(method: str) -> str:
+    return METHOD_TITLES.get(method, method)
+
+
 def run_title(experiment: str, method: str) -> str:
-    return f"{EXPERIMENTS.get(experiment, experiment)}: {METHOD_TITLES.get(method, method)}"
+    return f"{EXPERIMENTS.get(experiment, experiment)}: {method_title(method)}"
 
 
 def figures() -> dict[tuple[str, str, str], float]:

@@ -39,10 +39,7 @@ def _our_rows(
     column_of = dict(zip(section.experiments, table.columns, strict=True))
     papers = [published.METHODS[name] for name in section.rows if name in published.METHODS]
     for method in dict.fromkeys([*papers, *results["method"]]):
-        title, ours = (
-            published.METHOD_TITLES.get(method, method),
-            results[results["method"] == method],
-        )
+        title, ours = published.method_title(method), results[results["method"] == method]
         if ours.empty:
             yield {"Method": f"{title} (ours)", "Standing": "not-run"}
         for metric, cells in ours.groupby("metric"):

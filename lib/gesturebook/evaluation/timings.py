@@ -37,7 +37,7 @@ def training_minutes(all_records: list[Record], loading: Mapping[str, float]) ->
             (experiment, "auto"),
         ):
             if run := runs.get((name, method)):
-                ours = {"Method": f"{published.METHOD_TITLES.get(method, method)} (ours)"}
+                ours = {"Method": f"{published.method_title(method)} (ours)"}
                 rows.append(lead | ours | _our_cells(run, loading.get(dataset, 0)))
     columns = ["Dataset", "Method", "Minutes", "Hardware", "Epochs", "Standing"]
     return pd.DataFrame(rows, columns=columns).fillna("")
