@@ -11,6 +11,7 @@ from gesturebook.models.frames import FrameClassifier
 from gesturebook.models.hybrid_estimators import DeepAutoencoder, HybridMLP
 from gesturebook.models.hybrid_mlp import HybridNetwork
 from gesturebook.models.losses import hybrid_loss
+from gesturebook.models.training import Monitor
 from gesturebook.speed.adadelta import Adadelta
 
 RANDOM = np.random.default_rng(0)
@@ -121,3 +122,18 @@ def test_the_autoencoder_learns_a_linear_code():
     codes = np.array(model.transform(X))
     assert codes.shape == (24, 30, 2)
     assert codes.min() < 0
+
+
+@pytest.mark.parametrize("kind", [HybridMLP, DeepAutoencoder])
+def test_a_training_long_enough_to_be_saved_resumes_exactly(tmp_path, kind):
+    def die(done, _):
+        if done == 3:
+            raise KeyboardInterrupt
+        return {}
+
+    X, y = list(np.random.default_rng(0).normal(size=(6, 20, 4))), np.arange(6) % 2
+    model = kind(hidden=(8, 4), epochs=5, device="cpu", random_state=0)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y, monitor=Monitor(die, tmp_path / "state", 0))
+    resumed = model.fit(X, y, monitor=Monitor(None, tmp_path / "state", 0)).network_.state_dict()
+    torch.testing.assert_close(resumed, model.fit(X, y).network_.state_dict(), rtol=0, atol=0)

@@ -18,7 +18,7 @@ class Adadelta(torch.optim.Optimizer):
     """At batch 100, torch's own step takes longer than the hybrid MLP's matrix products."""
 
     def __init__(self, parameters: Iterable[Tensor], rho: float, eps: float) -> None:
-        super().__init__(parameters, {"rho": rho, "eps": eps})
+        super().__init__(parameters, {"lr": 1.0, "rho": rho, "eps": eps})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -37,7 +37,7 @@ class Adadelta(torch.optim.Optimizer):
             torch._foreach_rsqrt_(ratios)
             torch._foreach_div_(steps, ratios)
             _add_squares(updates, steps, rho, eps)
-            torch._foreach_sub_(parameters, steps)
+            torch._foreach_sub_(parameters, steps, alpha=group["lr"])
 
 
 def _add_squares(means: list[Tensor], values: list[Tensor], rho: float, eps: float) -> None:
