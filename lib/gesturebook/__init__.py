@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gesturebook.models.deepgru import DeepGRU
     from gesturebook.recogniser.classifier import GestureClassifier
+    from gesturebook.recogniser.recordings.folder import read_folder
 
-__all__ = ["DeepGRU", "GestureClassifier"]
+__all__ = ["DeepGRU", "GestureClassifier", "read_folder"]
 
 # Imported on first use, so that the command line starts without torch.
 _HOMES = {
     "DeepGRU": "gesturebook.models.deepgru",
     "GestureClassifier": "gesturebook.recogniser.classifier",
+    "read_folder": "gesturebook.recogniser.recordings.folder",
 }
 
 

@@ -10,6 +10,7 @@ import typer
 
 from gesturebook.common import settings
 from gesturebook.common.errors import GesturebookError, MissingDataError
+from gesturebook.recogniser.cli import app as recogniser_app
 from gesturebook.speed import allocator
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(recogniser_app)
 data_app = typer.Typer(help="List, add and download datasets.")
 app.add_typer(data_app, name="data")
 
@@ -69,94 +71,6 @@ def data_download(
             print(f"error: {error}", file=sys.stderr)
             failed = True
     raise typer.Exit(failed)
-
-
-Folder = Annotated[
-    Path, typer.Argument(help="FOLDER/<label>/*.csv or FOLDER/<person>/<label>/*.csv.")
-]
-Model = Annotated[Path, typer.Argument(help="A file from `gesturebook train`.")]
-SkipBad = Annotated[bool, typer.Option(help="Set unreadable recordings aside instead of stopping.")]
-People = Annotated[int, typer.Option(min=1, help="Skeletons side by side in each row.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
-
-
-@app.command()
-def train(
-    folder: Folder,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    method: Annotated[str, typer.Option(help="auto, kernel, fast, jackknife or deepgru.")] = "auto",
-    people: People = 1,
-    seed: Seed = 0,
-    skip_bad: SkipBad = False,
-    continuous: Annotated[
-        bool, typer.Option(help="FOLDER has uncut recordings with a `label` column.")
-    ] = False,
-    rest: Annotated[
-        list[str] | None, typer.Option(help="With --continuous: a label that means no gesture.")
-    ] = None,
-    idle: Annotated[
-        list[Path] | None, typer.Option(help="A recording without gestures, to improve `stream`.")
-    ] = None,
-) -> None:
-    """Train a recogniser on a folder of recordings."""
-    from gesturebook.recogniser import commands
-
-    if rest and not continuous:
-        raise GesturebookError("--rest needs --continuous")
-    labels = (rest or []) if continuous else None
-    with allocator.reusing_memory():
-        commands.train(folder, output, method, people, seed, skip_bad, labels, idle or [])
-
-
-@app.command()
-def predict(model: Model, files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> None:
-    """Print file,label,confidence for each recording; a folder stands for all in it."""
-    from gesturebook.recogniser import commands
-
-    raise typer.Exit(not commands.predict(model, files))
-
-
-@app.command()
-def stream(
-    model: Model,
-    file: Annotated[Path | None, typer.Argument(help="Rows of frames; stdin by default.")] = None,
-) -> None:
-    """Find gestures in unsegmented rows, and print one JSON line for each."""
-    from gesturebook.recogniser import commands
-
-    commands.stream(model, None if file == Path("-") else file)
-
-
-@app.command()
-def evaluate(
-    folder: Folder,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The report to write.")] = Path(
-        "evaluation.html"
-    ),
-    method: Annotated[
-        list[str] | None,
-        typer.Option(help="Repeatable. By default auto, kernel, fast and jackknife."),
-    ] = None,
-    people: People = 1,
-    skip_bad: SkipBad = False,
-) -> None:
-    """Compare methods on held-out people or recordings, and look for wrong labels."""
-    from gesturebook.recogniser import commands
-
-    commands.evaluate(
-        folder, output, method or ["auto", "kernel", "fast", "jackknife"], people, skip_bad
-    )
-
-
-@app.command()
-def export(
-    model: Model,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
-) -> None:
-    """Write a model as ONNX, from raw frames to probabilities, and check that it agrees."""
-    from gesturebook.recogniser import commands
-
-    commands.export(model, output)
 
 
 @app.command()

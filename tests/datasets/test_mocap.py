@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import formats
 from formats import AMC, ASF, BVH
-from gesturebook.common.errors import DataError
+from gesturebook.common.errors import DataError, DataWarning
 from gesturebook.common.geometry import euler
 from gesturebook.datasets import catalog, hdm05
 from gesturebook.datasets.amc import read_amc
@@ -87,14 +87,27 @@ def test_bad_acclaim_files_name_file_and_line(tmp_path, asf, amc, message):
     [
         (BVH[:150], "line 9: the file ends before"),
         (BVH[:-8], "line 24: expected 15 numbers, found 12"),
-        (BVH.replace("Frames: 1", "Frames: 2"), "has 1 frames, but its header says 2"),
-        (BVH.replace("9 9 9", "9 9"), "line 12: Offset"),
+        (BVH.replace("JOINT foot", "JOINT knee"), "line 10: the joint 'knee' is named twice"),
+        (BVH.replace("9 9 9", "9 9"), "line 12: expected 3 numbers"),
     ],
     ids=range(4),
 )
 def test_bad_bvh_files_name_the_line(tmp_path, text, message):
     with pytest.raises(DataError, match=message):
         bvh(tmp_path, text)
+
+
+def test_bvh_names_may_have_spaces_and_a_wrong_count_of_frames_is_noted(tmp_path):
+    text = BVH.replace("hip", "Bip Pelvis").replace("knee", "Bip L Leg").replace("s: 1", "s: 0")
+    with pytest.warns(DataWarning, match="has 1 frames, though its header says 0"):
+        motion = bvh(tmp_path, text)
+    assert motion.skeleton.names[:2] == ["Bip Pelvis", "Bip L Leg"]
+
+
+def test_the_roots_orientation_turns_the_whole_motion(tmp_path):
+    turned = acclaim(tmp_path, ASF.replace(" axis XYZ", " axis XYZ\n orientation 0 0 90"))
+    x, y, z = acclaim(tmp_path).positions.T
+    np.testing.assert_allclose(turned.positions, np.array([-y, x, z]).T, atol=1e-12)
 
 
 def damaged(text):

@@ -16,7 +16,6 @@ from gesturebook.common.errors import DataError, GesturebookError
 from gesturebook.datasets import catalog
 from gesturebook.datasets.generated import waves
 from gesturebook.recogniser import graphs, onnx_export
-from gesturebook.recogniser.recordings.columns import find_points
 
 BODIES, PAIRS = catalog.generate("utkinect"), catalog.generate("sbu")
 SKELETON = BODIES.source.skeleton
@@ -127,23 +126,6 @@ def test_confidence_follows_accuracy(method, noise):
     )
 
 
-@pytest.mark.parametrize(
-    ("names", "expected"),
-    [
-        ("lefthandx lefthandy righthandx righthandy", (2, [0, 1, 2, 3], [(0, 1)])),
-        ("x0 x1 y0 y1 z0 z1", (3, [0, 2, 4, 1, 3, 5], None)),
-        ("z y x", (3, [2, 1, 0], None)),
-        ("acc_x acc_y acc_z", None),
-        ("ax ay az gx gy gz", None),
-        ("hand_x hand_y hand_z pressure", None),
-        ("hand_x hand_y foot_x", None),
-    ],
-)
-def test_points_are_read_from_names(names, expected):
-    points = find_points(names.split())
-    assert (points and (points.dim, points.order, points.mirror_pairs)) == expected
-
-
 def test_points_are_dropped_when_only_the_place_tells_classes_apart():
     X = [waves("same", i, 6) + 5 * (i % 2) for i in range(12)]
     names = [f"{joint}_{axis}" for joint in ("hand", "foot") for axis in "xyz"]
@@ -160,7 +142,7 @@ def test_data_frames_are_matched_by_name_and_time_is_no_feature():
     np.testing.assert_array_equal(
         classifier.predict_proba([frames[0][["v", "u"]]]), classifier.predict_proba(X[:1])
     )
-    with pytest.raises(ValueError, match="0 columns named 'v'"):
+    with pytest.raises(ValueError, match="lacks the column 'v'"):
         classifier.predict([frames[0][["u"]]])
 
 
@@ -191,10 +173,10 @@ def test_a_damaged_newer_or_foreign_file_is_named(tmp_path, monkeypatch):
     save_file({"x": np.ones(1)}, path)
     foreign = path.read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(tensor_file, "FORMAT_VERSION", 2)
+        patch.setattr(tensor_file, "FORMAT_VERSION", 99)
         classifier.save(path)
     for content, message in [
-        (path.read_bytes(), "format 2 is newer"),
+        (path.read_bytes(), "format 99 is newer"),
         (good[:-5], "damaged"),
         (good[:-5] + b"12345", "checksum"),
         (good.replace(b'\\"a\\"', b'\\"z\\"'), "checksum"),
@@ -205,6 +187,50 @@ def test_a_damaged_newer_or_foreign_file_is_named(tmp_path, monkeypatch):
             GestureClassifier.load(path)
 
 
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ([0, 1, np.nan, 1], "clip 2 has no label"),
+        (["a", None, "b", "a"], "clip 1 has no label"),
+        ([0.1, 0.2, 0.3, 0.4], "continuous values"),
+        (np.array([1, "a", 1, "a"], object), "mixes labels"),
+    ],
+    ids=range(4),
+)
+def test_labels_that_name_no_classes_are_refused(y, message):
+    with pytest.raises(ValueError, match=message):
+        GestureClassifier().fit(sensor(2)[0][:4], y)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_arrays_with_time_last_are_refused(channels):
+    y = sensor(channels)[1]
+    with pytest.raises(ValueError, match=r"looks like \(channels, time\)"):
+        GestureClassifier().fit(
+            np.stack([waves(label, i, channels, 60)[:50].T for i, label in enumerate(y)]), y
+        )
+
+
+def test_neither_new_settings_nor_a_failed_fit_change_a_fitted_model(tmp_path):
+    X, y = sensor(6)
+    classifier = GestureClassifier("kernel", random_state=0).fit(X, y)
+    before = classifier.predict_proba(X)
+    classifier.set_params(method="jackknife", n_people=2).save(tmp_path / "model")
+    with pytest.raises(ValueError, match="do not fit"):
+        classifier.set_params(method="auto").fit(sensor(5)[0], y)
+    for model in (classifier, GestureClassifier.load(tmp_path / "model")):
+        np.testing.assert_array_equal(model.predict_proba(X), before)
+
+
+def test_one_very_long_clip_costs_streams_no_more_than_a_long_one():
+    X, y = sensor(3)
+    X[0] = waves("a", 0, 3, frames=100_000)
+    material = GestureClassifier("kernel").fit(X, y).spotter_
+    assert max(len(piece.frames) for piece in material.pieces) < 700
+    with pytest.raises(ValueError, match=r"clip 0 has 99,9\d\d frames"):
+        GestureClassifier("deepgru").fit(X, y)
+
+
 def by_axis(x):
     return x.reshape(len(x), -1, 3).transpose(0, 2, 1).reshape(x.shape)
 
@@ -213,6 +239,7 @@ def by_axis(x):
     ("settings", "X", "y"),
     [
         ({}, *sensor(5)),
+        ({}, [np.insert(x.astype(float), 1, 7, 1) + 1e8 for x in sensor(2)[0]], sensor(2)[1]),
         ({"point_dim": 3, "n_people": 2}, PAIRS.X[:64], PAIRS.y[:64]),
         (
             {"point_dim": 3, "mirror_pairs": [(0, 1)]},
@@ -228,15 +255,16 @@ def by_axis(x):
             FEW_Y,
         ),
     ],
-    ids=["channels", "two people and networks", "mirror", "reordered"],
+    ids=["channels", "constant and offset", "two people and networks", "mirror", "reordered"],
 )
 def test_onnx_takes_raw_frames_of_any_length(tmp_path, settings, X, y):
     classifier = GestureClassifier(random_state=0, **settings).fit(X, y)
     onnx_export.export(classifier, tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     assert json.loads(session.get_modelmeta().custom_metadata_map["labels"]) == sorted(set(y))
-    clips = [X[0], X[1][::3], X[-1].repeat(40, axis=0), (X[0][:9] + X[-1][:9]) / 2]
-    theirs = [session.run(None, {"frames": clip.astype(np.float32)})[0] for clip in clips]
+    clips = [X[0], X[1][::2], X[-1].repeat(40, axis=0), (X[0][:9] + X[-1][:9]) / 2]
+    kind = float if "double" in session.get_inputs()[0].type else np.float32
+    theirs = [session.run(None, {"frames": clip.astype(kind)})[0] for clip in clips]
     np.testing.assert_allclose(theirs, classifier.predict_proba(clips), atol=2e-3)
 
 

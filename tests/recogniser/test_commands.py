@@ -1,17 +1,17 @@
 import csv
-import shutil
+import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 import formats
-from formats import AMC, ASF, BVH
+import takes
 from gesturebook import cli
-from gesturebook.common.errors import DataError, GesturebookError
+from gesturebook.common import tensor_file
+from gesturebook.recogniser.own_data import evaluate
 from gesturebook.recogniser.recordings.example import write_example_folder
 from gesturebook.recogniser.recordings.folder import read_folder
-from gesturebook.recogniser.recordings.recording import read_recording
+from takes import AXES, LABELS, take, write
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_from_a_folder_to_predictions_and_onnx(tmp_path, folder, gesturebook):
     assert "bad.csv: lacks the column 'hand_y' and 4 more" in err
     assert "absent: no such file" in err
     assert "agree within" in gesturebook("export", model, "-o", tmp_path / "m.onnx")[1]
-    assert "the model itself" in gesturebook("export", model, "-o", model)[0]
+    assert "is a model" in gesturebook("export", model, "-o", model)[0]
 
 
 def test_evaluate_holds_out_people_and_finds_the_wrong_label(tmp_path, folder, gesturebook):
@@ -66,50 +66,86 @@ def test_evaluate_holds_out_people_and_finds_the_wrong_label(tmp_path, folder, g
     )
 
 
-def test_bad_files_stop_the_reading_unless_set_aside_and_never_empty_a_class(folder):
-    (folder / "p1/wave/take1.csv").write_text("junk")
-    with pytest.raises(
-        GesturebookError, match=r"(?s)1 of 36 recordings.*take1\.csv: found no rows"
-    ):
-        read_folder(folder)
-    own = read_folder(folder, skip_bad=True)
-    assert (len(own.data.X), len(own.notes)) == (35, 1)
-    for path in folder.glob("*/wave/*"):
-        path.write_text("junk")
-    with pytest.raises(DataError, match="'wave' has no usable recording"):
-        read_folder(folder, skip_bad=True)
-
-
-def test_litter_and_other_spellings_of_a_label_change_nothing(folder):
-    clean = read_folder(folder).data
-    (folder / "p3/wave").rename(folder / "p3/Wave")
-    formats.write_folder(
+def test_inspect_says_what_was_understood_without_torch(folder):
+    script = "import sys; from gesturebook import cli; sys.modules['torch'] = None; cli.main()"
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "inspect",
         folder,
-        dict.fromkeys(["index.csv", "p1/README.txt", "p1/wave/._a.csv", ".git/a/b.csv"], "x"),
-    )
-    assert sorted(read_folder(folder).data.y) == sorted(clean.y)
-
-
-def test_other_layouts_are_explained(folder):
-    with pytest.raises(DataError, match="expected <label>/<recording>"):
-        read_folder(folder / "p1/wave")
-    shutil.copy(folder / "p1/wave/take1.csv", folder / "p1")
-    with pytest.raises(DataError, match="another depth"):
-        read_folder(folder)
-
-
-def test_arrays_and_motion_capture_are_recordings_too(tmp_path):
-    np.save(tmp_path / "a.npy", np.ones((5, 4, 3), int))
-    formats.write_folder(
-        tmp_path, {"b.bvh": BVH, "walk/ann_1.amc": AMC, "ann.asf": ASF, "bob.asf": "other"}
-    )
-    last = [
-        read_recording(tmp_path / name).names[-1] for name in ("a.npy", "b.bvh", "walk/ann_1.amc")
+        "--ignore",
+        "elbow_x,elbow_y",
+        "--ignore",
+        "elbow_z",
     ]
-    assert last == ["joint3_z", "foot_end_z", "hand_z"]
+    assert subprocess.check_output(command, text=True).splitlines() == [
+        "Recordings: 36, as <person>/<label>/<file>, with classes from folders",
+        "Classes:    4: circle (9), push (9), swipe (9), wave (9)",
+        "People:     3: p1 (12), p2 (12), p3 (12)",
+        "Lengths:    26 to 34 rows, usually 30",
+        "Rate:       30 rows a second, by time",
+        "Channels:   3",
+        "Used:       hand_x, hand_y, hand_z (they are coordinates)",
+        "Dropped:    time (the clock, which orders the rows)",
+        "            elbow_x, elbow_y, elbow_z (named by --ignore)",
+        "Points:     1 in 3-D, unless training finds that worse; --points or --no-points decides",
+    ]
 
 
-def test_a_pickle_in_an_array_file_is_refused(tmp_path):
-    np.save(tmp_path / "a.npy", np.array([{}, {}]))
-    with pytest.raises(DataError, match=r"not a \.npy array of numbers"):
-        read_recording(tmp_path / "a.npy")
+def test_the_model_reads_later_files_as_it_did_those_of_training(
+    tmp_path, gesturebook, monkeypatch
+):
+    monkeypatch.setattr("gesturebook.recogniser.streams.fitting.STEPS", (2, 2))
+
+    def timed(label, number):
+        table = take(label, number)
+        return table.assign(
+            Zeit=1e8 * (len(label) + number) + 16667 * table.index, geste=label == "wave"
+        ).astype(float)
+
+    model = tmp_path / "model"
+    assert gesturebook("train", write(tmp_path / "takes", timed), "-o", model)[0] == 0
+    lost = timed("wave", 9)[::-1].assign(geste=0)
+    lost.loc[9, AXES] = 0
+    later = {"a.csv": takes.csv(lost), "b.csv": takes.csv(1000 * take("wave", 9)), "c.xlsx": "1"}
+    files = sorted(formats.write_folder(tmp_path / "later", later).iterdir())
+    code, out, err = gesturebook("predict", model, *files)
+    first, second = csv.DictReader(out.splitlines())
+    assert (code, first["label"], second["confidence"]) == (1, "wave", "0.500")
+    assert float(first["confidence"]) > 0.8
+    assert "a.csv: repaired lost frames: 1" in err
+    assert "b.csv: no confident answer. ax, ay, az: far beyond" in err
+    assert "a .xlsx file cannot be read" in err
+    assert gesturebook("stream", model, files[0])[2] == f"{files[0]}: repaired lost frames: 1\n"
+    assert "a .xlsx file cannot be read" in gesturebook("stream", model, files[2])[0]
+
+
+def test_evaluate_counts_each_recording_once(tmp_path):
+    def named(label, number):  # the person with two recordings has them under the wrong labels
+        return take(LABELS[label == "push"] if number == 0 else label, number)
+
+    write(tmp_path, named, "ann/{label}/{number}.csv")
+    write(tmp_path, take, "bob/{label}/{number}.csv")
+    for label in LABELS:
+        (tmp_path / "eve" / label).mkdir(parents=True)
+        (tmp_path / "ann" / label / "0.csv").rename(tmp_path / "eve" / label / "0.csv")
+    evaluation = evaluate(read_folder(tmp_path), ["kernel"])
+    right = evaluation.clips["label"] == evaluation.clips["predicted"]
+    assert evaluation.scores["accuracy"][0] == pytest.approx(100 * right.mean())
+    assert 0.7 < right.mean() < 1
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_an_output_that_would_lose_something_is_refused_before_reading(
+    tmp_path, gesturebook, command
+):
+    formats.write_folder(tmp_path, {"notes": "mine", "take.csv": "1,2"})
+    (tmp_path / "link").symlink_to("notes")
+    tensor_file.write(tmp_path / "model.html", {}, {})
+    causes = {"notes": "not overwritten", "take.csv": "not overwritten", "link": "is a link"}
+    causes |= {".": "is a folder", "/dev/null": "is a device", "notes/a": "cannot be written"}
+    causes |= {"model.html": "is a model" if command == "evaluate" else "absent: no such"}
+    for name, cause in causes.items():
+        assert cause in gesturebook(command, tmp_path / "absent", "-o", tmp_path / name)[0]
+    assert (tmp_path / "link").read_text() == "mine"

@@ -17,5 +17,9 @@ class DataError(GesturebookError, ValueError):
         return f"{place}: {self.cause}"
 
 
+class DataWarning(UserWarning):
+    """Input that was used, but had to be repaired or is unlike what was expected."""
+
+
 class MissingDataError(GesturebookError):
     """A dataset is absent, or lacks a file without which none of it can be read."""

@@ -10,6 +10,9 @@ from pathlib import Path
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path that takes the place of `path` if the block ends without an error."""
+    path = path.resolve()  # a link stays, and leads to the new file
+    if path.exists() and not path.is_file():
+        raise OSError(f"{path} is not a regular file, and is not replaced")
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:

@@ -23,14 +23,18 @@ def read_amc(path: Path, rig: Rig) -> Motion:
         turning = [i for i, channel in enumerate(channels) if channel[0] == "r"]
         angles = values[name][:, turning] * (np.pi / 180 if degrees else 1)
         own = euler("".join(channels[i][1] for i in turning), angles)
+        if name == "root":  # its axes are an orientation that turns the whole motion
+            turns[name] = rig.axes[name] @ own
+            continue
         # axes @ own @ axes.T for all frames, as one product
         both_sides = np.einsum("ai,bj->ijab", rig.axes[name], rig.axes[name]).reshape(9, 9)
         turns[name] = (own.reshape(-1, 9) @ both_sides).reshape(own.shape)
 
-    root_path = np.zeros((len(values["root"]), 3)) + rig.skeleton.joints["root"][1]
+    root_path = np.zeros((len(values["root"]), 3))
     for channel, column in zip(rig.channels["root"], values["root"].T, strict=True):
         if channel[0] == "t":
             root_path[:, "xyz".index(channel[1])] += column / rig.unit
+    root_path = root_path @ rig.axes["root"].T + rig.skeleton.joints["root"][1]
     return forward(rig.skeleton, root_path, turns["root"], turns)
 
 

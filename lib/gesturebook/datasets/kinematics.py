@@ -19,11 +19,14 @@ class Motion:
         (time, joint, xyz).
     root_rotation : ndarray
         (time, 3, 3).
+    rate : float, optional
+        Frames a second, if the file says.
     """
 
     skeleton: Skeleton
     positions: np.ndarray
     root_rotation: np.ndarray
+    rate: float | None = None
 
 
 def forward(

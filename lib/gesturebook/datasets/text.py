@@ -12,7 +12,8 @@ LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_lines(path: Path) -> list[str]:
-    return path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    # Bytes of another encoding stay apart, so that two labels never become one.
+    return path.read_text(encoding="utf-8-sig", errors="backslashreplace").split("\n")
 
 
 def read_numbers(path: Path, columns: int) -> np.ndarray:

@@ -9,9 +9,9 @@ from gesturebook.datasets.generated import sensor_clips
 
 def read(files: Mapping[str, Path]) -> list[Clip]:
     # With no format of its own, the set is read as any user's recordings are.
-    from gesturebook.recogniser.recordings.recording import harmonise, read_recording
+    from gesturebook.recogniser.recordings.folder import read_alike
 
-    _, clips = harmonise([read_recording(path) for path in files.values()])
+    clips = read_alike(list(files.values()), [name.split("/")[1] for name in files])
     return [
         Clip(name, name.split("/")[1], name.split("/")[0], frames)
         for name, frames in zip(files, clips, strict=True)

@@ -4,12 +4,20 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state, column_or_1d
 
 
 def encode_labels(y: Any, n_clips: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each label's index among them."""
-    classes, codes = np.unique(column_or_1d(y), return_inverse=True)
+    if (missing := pd.isna(np.asarray(y, object)).ravel()).any():
+        raise ValueError(f"clip {missing.argmax()} has no label: y has None or NaN")
+    labels = column_or_1d(y)
+    if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
+        raise ValueError("y mixes labels that are text with others")
+    if fractions := [v for v in labels.tolist() if isinstance(v, float) and not v.is_integer()]:
+        raise ValueError(f"y has continuous values, such as {fractions[0]}; labels name classes")
+    classes, codes = np.unique(labels, return_inverse=True)
     if len(codes) != n_clips:
         raise ValueError(f"X has {n_clips} clips but y has {len(codes)} labels")
     if len(classes) < 2:

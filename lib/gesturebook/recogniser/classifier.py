@@ -1,56 +1,64 @@
 """`GestureClassifier`: every method behind one estimator that can be saved."""
 
-from collections import Counter
+import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
+from copy import copy
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from gesturebook.common import tensor_file
-from gesturebook.common.errors import DataError
+from gesturebook.common.errors import DataWarning
 from gesturebook.common.pieces import Piece, cut
-from gesturebook.common.runtime import seeded
 from gesturebook.common.spans import Span, check_spans
-from gesturebook.features.batches import check_clips
 from gesturebook.models.baselines.jackknife import Jackknife
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
-from gesturebook.models.inputs import draw_seed
+from gesturebook.models.inputs import draw_seed, encode_labels
+from gesturebook.recogniser import model_file
 from gesturebook.recogniser.ensemble import EnsembleConfig
 from gesturebook.recogniser.ensemble_classifier import EnsembleClassifier
 from gesturebook.recogniser.graphs import one_clip_proba
-from gesturebook.recogniser.recordings.columns import find_points, is_measurement, plain_name
+from gesturebook.recogniser.recordings import repair
+from gesturebook.recogniser.recordings.folder import Folder
+from gesturebook.recogniser.recordings.judging import judge
+from gesturebook.recogniser.recordings.schema import Mended, PointDim, Schema
+from gesturebook.recogniser.recordings.table import Table, as_tables
 from gesturebook.recogniser.streams.fitting import Material, fit_spotter
-from gesturebook.recogniser.streams.spotter import Spotter, SpotterConfig
+from gesturebook.recogniser.streams.spotter import Spotter
 from gesturebook.recogniser.streams.stream import Stream
 
 METHODS = ("auto", "kernel", "fast", "jackknife", "deepgru")
-_SPOTTER = "spotter."  # begins the names of its tensors in a model file
+_LONGEST_FOR_DEEPGRU = 5000  # frames; it pads a whole batch to its longest clip
+_UNSURE = 1e-3  # of a model's opinion is left, for input unlike its training data
 
 
 class GestureClassifier(ClassifierMixin, BaseEstimator):
     """Classifies a list of (time, channels) arrays or DataFrames, of any lengths.
+
+    Clocks, labels and ids among the columns are left out, and lost tracking is repaired. A
+    `DataWarning` tells of both, and of input unlike the training data.
 
     Parameters
     ----------
     method : {"auto", "kernel", "fast", "jackknife", "deepgru"}
         `auto` is `kernel`, joined by `fast` once there are eight clips a class. `deepgru` is
         the paper's network and recipe, and `jackknife` a template matcher.
-    point_dim : {2, 3, "auto"}, optional
-        Says that the channels are points, one after another. "auto" reads that from the
-        channels' names, and keeps it if it does no worse on the training set.
+    point_dim : {2, 3, "auto", "always"}, optional
+        A number says that the channels are points, one after another. "auto" reads that from
+        the channels' names, and keeps it if it does no worse on the training set. "always"
+        takes them for points, and finds their dimension.
     n_people : int
         Skeletons side by side in each frame.
     mirror_pairs : sequence of (int, int), optional
         One person's left and right joints. Mirror images are used only if none resembles
         another class.
     channel_names : sequence of str, optional
-        The arrays' channels. DataFrames bring their own, and are matched by name.
+        The arrays' columns. DataFrames bring their own, and are matched by name.
+    columns, ignore : sequence of str or int, optional
+        The only channels, and columns that are none: names, patterns like "acc*", or indices.
     random_state : int, optional
 
     Attributes
@@ -59,6 +67,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     n_features_in_ : int
         The number of channels.
     channel_names_ : list of str or None
+    schema_ : Schema
+        What each column is, the rate, and how gaps are repaired.
     model_ : estimator
         The fitted method.
     chosen_ : dict
@@ -69,10 +79,12 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         self,
         method: str = "auto",
         *,
-        point_dim: int | Literal["auto"] | None = None,
+        point_dim: PointDim = None,
         n_people: int = 1,
         mirror_pairs: Sequence[tuple[int, int]] | None = None,
         channel_names: Sequence[str] | None = None,
+        columns: Sequence[str | int] | None = None,
+        ignore: Sequence[str | int] | None = None,
         random_state: int | None = None,
     ) -> None:
         self.method = method
@@ -80,55 +92,84 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         self.n_people = n_people
         self.mirror_pairs = mirror_pairs
         self.channel_names = channel_names
+        self.columns = columns
+        self.ignore = ignore
         self.random_state = random_state
 
     def fit(self, X: Sequence[Any], y: Any, idle: Sequence[Any] = ()) -> Self:
         """`idle` has recordings of rest and other movement, for streams to pass over."""
-        clips = self._fit_clips(X, y)
-        spans = [[Span(label, 0, len(x))] for x, label in zip(clips, np.ravel(y), strict=True)]
-        return self._keep_for_streams(clips, spans, idle)
+        tables = as_tables(X, self.channel_names)
+        classes, codes = encode_labels(y, len(tables))
+        spans = [[Span(c, 0, len(t))] for t, c in zip(tables, classes[codes], strict=True)]
+        return self._fit(tables, spans, idle)
 
     def fit_continuous(
         self, X: Sequence[Any], spans: Sequence[Sequence[Any]], idle: Sequence[Any] = ()
     ) -> Self:
         """Trains on whole recordings and, for each, its gestures as (label, start, end)."""
-        X = list(X)
-        if len(X) != len(spans):
-            raise ValueError(f"X has {len(X)} recordings but spans has {len(spans)} lists")
-        checked = [check_spans(own, len(X[i]), i) for i, own in enumerate(spans)]
-        known = [(X[i], s) for i, own in enumerate(checked) for s in own if s.label is not None]
-        self._fit_clips([x[s.start : s.end] for x, s in known], [s.label for _, s in known])
-        return self._keep_for_streams(self._inputs(X), checked, idle)
+        tables = as_tables(X, self.channel_names)
+        if len(tables) != len(spans):
+            raise ValueError(f"X has {len(tables)} recordings but spans has {len(spans)} lists")
+        checked = [check_spans(own, len(tables[i]), i) for i, own in enumerate(spans)]
+        labels = [span.label for own in checked for span in own if span.label is not None]
+        encode_labels(labels, len(labels))
+        return self._fit(tables, checked, idle)
 
-    def _fit_clips(self, X: Sequence[Any], y: Any) -> list[np.ndarray]:
+    @classmethod
+    def from_folder(
+        cls, folder: Folder, method: str = "auto", idle: Sequence[Any] = (), **settings: Any
+    ) -> Self:
+        """Trains on what `read_folder` gave, as `gesturebook train` does."""
+        self = cls(method, point_dim=folder.point_dim, n_people=folder.options.people, **settings)
+        self._train(folder.schema, folder.mended, [r.spans for r in folder.recordings], idle)
+        return self
+
+    def _fit(self, tables: list[Table], spans: list[list[Span]], idle: Sequence[Any]) -> Self:
+        labels = [tuple(span.label for span in own) for own in spans]
+        points = self.point_dim == "always" if isinstance(self.point_dim, str) else self.point_dim
+        columns = judge(tables, labels, self.columns, self.ignore or (), points or False)
+        schema = Schema.learn(columns, tables, spans, self.point_dim)
+        mended = [schema.mend(table) for table in tables]
+        fitted = copy(self)  # a fit that fails leaves the model as it was
+        fitted._train(schema, mended, spans, idle)
+        self.__dict__.update(fitted.__dict__)
+        for note in [*columns.surprises(), *repair.describe([m.done for m in mended])]:
+            _tell(note)
+        return self
+
+    def _train(
+        self, schema: Schema, mended: list[Mended], spans: list[list[Span]], idle: Sequence[Any]
+    ) -> None:
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        X = list(X)
-        self.channel_names_ = self._names(X)
-        clips = self._arrays(X, len(self.channel_names_ or ()) or None)
-        self.n_features_in_ = clips[0].shape[1]
-        self.layout_ = self._layout(clips, y)
-        clips = self._ordered(clips)
-        self.model_ = self._estimator().fit(clips, y)
+        self.settings_, self.schema_ = self.get_params(), schema
+        whole = [(m.frames, m.spans(own)) for m, own in zip(mended, spans, strict=True)]
+        gestures = [(x[a:b], label) for x, own in whole for label, a, b in own if label is not None]
+        clips, y = [x for x, _ in gestures], [label for _, label in gestures]
+        if self.method == "deepgru" and (longest := max(map(len, clips))) > _LONGEST_FOR_DEEPGRU:
+            raise ValueError(
+                f"clip {[*map(len, clips)].index(longest)} has {longest:,} frames, "
+                f"and deepgru takes up to {_LONGEST_FOR_DEEPGRU:,}"
+            )
+        self.layout_ = self._layout([schema.inputs(x) for x in clips], y)
+        self.model_ = self._estimator().fit([self._inputs(x) for x in clips], y)
         self.classes_ = self.model_.classes_
-        return clips
 
-    def _keep_for_streams(
-        self, recordings: list[np.ndarray], spans: list[list[Span]], idle: Sequence[Any]
-    ) -> Self:
+        whole += [(schema.mend(t).frames, []) for t in as_tables(idle)] if len(idle) else []
         codes = {label: code for code, label in enumerate(self.classes_)}
-        usual = int(np.median([span.end - span.start for own in spans for span in own]))
+        usual = int(np.median([span.end - span.start for _, own in whole for span in own]))
         pieces: list[Piece] = []
-        for x, own in zip(recordings, spans, strict=True):
+        for x, own in whole:
             pieces += cut(x, [s._replace(label=codes.get(s.label)) for s in own], usual)
-        for x in self._inputs(idle) if len(idle) else ():
-            pieces += cut(x, [], usual)
+        others = [piece.frames for piece in pieces if not piece.span]
+        self.schema_ = schema.with_ranges(clips, others, bool(self.layout_["point_dim"]))
+        pieces = [Piece(self._inputs(frames), span) for frames, span in pieces]
         self.spotter_: Material | Spotter = Material(pieces, draw_seed(self.random_state))
-        return self
 
     def stream(self) -> Stream:
         """A fresh `Stream`. After `fit`, the first call or `save` trains for a few seconds."""
-        return Stream(self._spotter(), self.classes_.tolist(), self._chunk)
+        spotter = self._spotter()
+        return Stream(spotter, self.classes_.tolist(), self.schema_, copy(self)._inputs, _tell)
 
     def _spotter(self) -> Spotter:
         check_is_fitted(self)
@@ -137,134 +178,93 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
                 known = self.model_.ensemble_.config
             else:
                 sizes = self.n_features_in_, len(self.classes_), self.layout_["point_dim"]
-                known = EnsembleConfig(*sizes, self.n_people, ["standardised"], 0, 0, mirror=None)
+                people = self.settings_["n_people"]
+                known = EnsembleConfig(*sizes, people, ["standardised"], 0, 0, mirror=None)
             self.spotter_ = fit_spotter(self.spotter_, known)
         return self.spotter_
 
-    def _chunk(self, frames: Any) -> np.ndarray:
-        if isinstance(frames, dict | pd.Series):
-            names, values = list(frames.keys()), [value for _, value in frames.items()]
-            frames = [values[i] for i in self._places(names, 0)] if self.channel_names_ else values
-        chunk = np.asarray(self._by_name(frames, 0), np.float32)
-        if chunk.ndim == 1 and chunk.size in (0, self.n_features_in_):
-            chunk = chunk.reshape(-1, self.n_features_in_)
-        if chunk.shape[1:] != (self.n_features_in_,):
-            raise ValueError(
-                f"expected frames of {self.n_features_in_} channels, not {chunk.shape}"
-            )
-        if self.n_features_in_ > (self.layout_["point_dim"] or np.inf):
-            # Trackers put all joints at zero when they lose a body.
-            chunk = np.where(chunk.any(1, keepdims=True), chunk, np.nan)
-        return self._ordered([chunk])[0]
-
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
         """With the `onnx` extra, the first call with one clip compiles the model for such calls."""
-        clips = self._inputs(X)
-        if len(clips) == 1:
-            return one_clip_proba(self.model_, clips[0])
-        return self.model_.predict_proba(clips)
+        return self._told(*self.classify(X))
 
     def predict_proba_once(self, X: Sequence[Any]) -> np.ndarray:
         """`predict_proba` that never compiles, for a program that predicts once and ends."""
-        clips = self._inputs(X)
-        return self.model_.predict_proba(clips)
+        return self._told(*self.classify(X, may_compile=False))
 
     def predict(self, X: Sequence[Any]) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)
         return self.classes_[best]
 
+    def classify(self, X: Sequence[Any], may_compile: bool = True) -> tuple[np.ndarray, list[str]]:
+        """The probabilities, and notes on the clips that were repaired or are unlike training's."""
+        if not hasattr(self, "model_"):  # the check itself is a tenth of a prediction
+            check_is_fitted(self, "model_")
+        clips, doubted, notes = [], [], []
+        for i, table in enumerate(as_tables(X)):
+            frames, _, done = self.schema_.mend(table)
+            clips.append(self._inputs(frames))
+            if doubt := self.schema_.doubt(frames):
+                doubted.append(i)
+            said = [*repair.describe([done]), *[f"no confident answer. {doubt}"] * bool(doubt)]
+            notes += [f"{table.source}: {note}" for note in said]
+        if may_compile and len(clips) == 1:
+            probabilities = one_clip_proba(self.model_, clips[0])
+        else:
+            probabilities = self.model_.predict_proba(clips)
+        if doubted:
+            opinion = _UNSURE * np.nan_to_num(probabilities[doubted])
+            probabilities[doubted] = (
+                opinion + (1 - opinion.sum(1, keepdims=True)) / opinion.shape[1]
+            )
+        return probabilities, notes
+
+    def _told(self, probabilities: np.ndarray, notes: list[str]) -> np.ndarray:
+        if notes:
+            _tell("\n".join(notes[:5]) + f"\nand {len(notes) - 5} more" * (len(notes) > 5))
+        return probabilities
+
     def save(self, path: str | PathLike[str]) -> None:
-        spotter = self._spotter()
-        config, tensors = self.model_.state()
-        seed = self.random_state if isinstance(self.random_state, int | np.integer) else None
-        description = {
-            "settings": self.get_params() | {"random_state": seed},
-            "labels": self.classes_.tolist(),
-            "channels": self.n_features_in_,
-            "channel_names": self.channel_names_,
-            "layout": self.layout_,
-            "plan": config,
-            "spotter": asdict(spotter.config),
-        }
-        tensor_file.write(Path(path), description, tensors | spotter.state_dict(prefix=_SPOTTER))
+        self._spotter()
+        model_file.write(Path(path), self)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        description, tensors = tensor_file.read(Path(path))
-        try:
-            self = cls(**description["settings"])
-            self.channel_names_, self.layout_ = description["channel_names"], description["layout"]
-            self.model_ = self._estimator()
-            self.classes_ = self.model_.classes_ = np.array(description["labels"])
-            self.n_features_in_ = self.model_.n_features_in_ = description["channels"]
-            with seeded(0):
-                self.spotter_ = Spotter(SpotterConfig(**description["spotter"])).eval()
-            self.spotter_.load_state_dict(
-                {name: tensors.pop(_SPOTTER + name) for name in self.spotter_.state_dict()}
-            )
-            self.model_.restore(description["plan"], tensors)
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise DataError(path, f"the model's parts do not fit together ({error})") from error
-        return self
+        return model_file.read(Path(path), cls)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema_.columns.channels)
+
+    @property
+    def channel_names_(self) -> list[str] | None:
+        return self.schema_.columns.names
 
     @property
     def chosen_(self) -> dict[str, Any]:
         return {"point_dim": self.layout_["point_dim"], **getattr(self.model_, "chosen_", {})}
 
-    def _names(self, X: list[Any]) -> list[str] | None:
-        if self.channel_names is not None:
-            return [plain_name(name) for name in self.channel_names]
-        if X and hasattr(X[0], "columns"):
-            names = (
-                plain_name(str(name)) for name in X[0].select_dtypes(["number", "bool"]).columns
-            )
-            return list(filter(is_measurement, names))
-        return None
-
-    def _arrays(self, X: Sequence[Any], channels: int | None) -> list[np.ndarray]:
-        return check_clips([self._by_name(x, i) for i, x in enumerate(X)], channels)
-
-    def _inputs(self, X: Sequence[Any]) -> list[np.ndarray]:
-        if not hasattr(self, "model_"):  # the check itself is a tenth of a prediction
-            check_is_fitted(self, "model_")
-        return self._ordered(self._arrays(X, self.n_features_in_))
-
-    def _by_name(self, clip: Any, index: int) -> Any:
-        if not (self.channel_names_ and hasattr(clip, "columns")):
-            return clip
-        return clip.iloc[:, self._places(clip.columns.tolist(), index)]
-
-    def _places(self, columns: Sequence[Any], index: int) -> list[int]:
-        """Where each of the model's channels lies among the columns of clip `index`."""
-        own = [plain_name(str(name)) for name in columns]
-        counts, places = Counter(own), {name: i for i, name in enumerate(own)}
-        for name in (names := self.channel_names_ or ()):
-            if counts[name] != 1:
-                raise ValueError(
-                    f"clip {index} has {counts[name]} columns named {name!r}; expected one"
-                )
-        return [places[name] for name in names]
-
     def _layout(self, clips: list[np.ndarray], y: Any) -> dict[str, Any]:
         """Whether the channels are points, their order as such, and the points' mirror twins."""
-        given = {"point_dim": self.point_dim, "order": None, "mirror_pairs": self.mirror_pairs}
-        if self.point_dim != "auto":
-            return given
-        plain = given | {"point_dim": None, "mirror_pairs": None}
-        if self.method == "jackknife" or not (points := find_points(self.channel_names_ or ["?"])):
+        points, pairs = self.schema_.points, self.mirror_pairs
+        if not isinstance(self.point_dim, str):
+            return {"point_dim": self.point_dim, "order": None, "mirror_pairs": pairs}
+        plain = dict.fromkeys(["point_dim", "order", "mirror_pairs"])
+        if not points or self.method == "jackknife":
             return plain
-        as_channels = EnsembleClassifier(networks=0, random_state=self.random_state)
-        as_points = clone(as_channels).set_params(point_dim=points.dim, n_people=self.n_people)
-        loss = as_points.fit([x[:, points.order] for x in clips], y).held_out_loss_
-        # Held-out clips mostly have a twin from the same spot, which flatters raw coordinates.
-        if loss > 1.5 * as_channels.fit(clips, y).held_out_loss_ + 0.1:
-            return plain
-        pairs = self.mirror_pairs or (points.mirror_pairs if self.n_people == 1 else None)
+        if self.point_dim == "auto":
+            as_channels = EnsembleClassifier(networks=0, random_state=self.random_state)
+            as_points = clone(as_channels).set_params(point_dim=points.dim, n_people=self.n_people)
+            loss = as_points.fit([x.take(points.order, 1) for x in clips], y).held_out_loss_
+            # Held-out clips mostly have a twin from the same spot, which flatters raw coordinates.
+            if loss > 1.5 * as_channels.fit(clips, y).held_out_loss_ + 0.1:
+                return plain
+        pairs = pairs or (points.mirror_pairs if self.n_people == 1 else None)
         return {"point_dim": points.dim, "order": points.order, "mirror_pairs": pairs}
 
-    def _ordered(self, clips: list[np.ndarray]) -> list[np.ndarray]:
-        order = self.layout_["order"]
-        return clips if order is None else [clip[:, order] for clip in clips]
+    def _inputs(self, frames: np.ndarray) -> np.ndarray:
+        """From mended frames to the method's."""
+        inputs, order = self.schema_.inputs(frames), self.layout_["order"]
+        return inputs if order is None else inputs.take(order, 1)
 
     def _estimator(self) -> Any:
         if self.method == "jackknife":
@@ -279,3 +279,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         return EnsembleClassifier.named(
             self.method, mirror_pairs=self.layout_["mirror_pairs"], **shared
         )
+
+
+def _tell(note: str) -> None:
+    warnings.warn(note, DataWarning, stacklevel=4)

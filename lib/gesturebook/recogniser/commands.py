@@ -1,54 +1,51 @@
-"""What `gesturebook train`, `predict`, `stream`, `evaluate` and `export` do. Notes go to stderr."""
+"""What the recogniser's commands do. Notes go to stderr. Torch is imported only when needed."""
 
 import csv
 import json
 import sys
 import time
-from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from gesturebook.common.errors import DataError, GesturebookError
+import numpy as np
+
+import gesturebook
+from gesturebook.common.errors import DataError, DataWarning
 from gesturebook.common.files import inert_cell, write_text
 from gesturebook.common.names import check_known
-from gesturebook.recogniser.classifier import METHODS, GestureClassifier
-from gesturebook.recogniser.recordings.continuous import Continuous, read_continuous
-from gesturebook.recogniser.recordings.folder import Folder, read_folder, recordings_in
-from gesturebook.recogniser.recordings.live import read_live
-from gesturebook.recogniser.recordings.recording import SUFFIXES, Channels, read_recording
+from gesturebook.recogniser import outputs
+from gesturebook.recogniser.recordings import formats, repair
+from gesturebook.recogniser.recordings.folder import Folder, read_folder, read_more
+from gesturebook.recogniser.recordings.live import NotLiveError, read_live
+from gesturebook.recogniser.recordings.schema import Schema
+from gesturebook.recogniser.recordings.table import Table
 
-_FILES_AT_ONCE = 256
+_CLIPS_AT_ONCE = 256
+
+
+def inspect(path: Path, options: dict[str, Any]) -> Folder:
+    folder = read_folder(path, **options)
+    print(folder, flush=True)
+    _note(*folder.notes)
+    return folder
 
 
 def train(
-    path: Path,
-    output: Path,
-    method: str,
-    n_people: int,
-    seed: int,
-    skip_bad: bool,
-    rest: Sequence[str] | None = None,
-    idle: Sequence[Path] = (),
+    path: Path, output: Path, method: str, seed: int, idle: Sequence[Path], options: dict[str, Any]
 ) -> None:
-    """`rest`, the further labels that mean no gesture, is None unless recordings are continuous."""
-    _prepare(output, [method])
-    own = read_folder(path, skip_bad) if rest is None else read_continuous(path, rest, skip_bad)
-    _describe(own, n_people)
-    idling = [own.channels.frames(read_recording(file))[0] for file in _files(idle)]
+    _prepare(output, outputs.MODEL, [method])
+    folder = inspect(path, options)
+    idling = [t for file in idle for t in _whole(file, folder.schema, folder.options.people)]
     started = time.monotonic()
-    classifier = GestureClassifier(
-        method,
-        point_dim="auto",
-        n_people=n_people,
-        channel_names=own.channels.names,
-        random_state=seed,
-    )
     try:
-        if isinstance(own, Folder):
-            classifier.fit(own.data.X, own.data.y, idling)
-        else:
-            classifier.fit_continuous(own.X, own.spans, idling)
+        classifier = gesturebook.GestureClassifier.from_folder(
+            folder, method, idling, random_state=seed
+        )
+    except DataError:
+        raise
     except ValueError as error:
         raise DataError(path, str(error)) from error
     classifier.save(output)
@@ -57,50 +54,81 @@ def train(
 
 
 def stream(model: Path, file: Path | None) -> None:
-    classifier = GestureClassifier.load(model)
-    channels = Channels(classifier.n_features_in_, classifier.channel_names_)
-    with file.open("rb") if file else open(sys.stdin.fileno(), "rb", closefd=False) as source:
-        chunks = read_live(source, file or "stdin", channels, partial(print, file=sys.stderr))
-        for event in classifier.stream().events(chunks):
-            print(json.dumps(event._asdict()), flush=True)
+    classifier = gesturebook.GestureClassifier.load(model)
+    name, live = file or "stdin", classifier.stream()
+    with warnings.catch_warnings(action="always", category=DataWarning):
+        warnings.showwarning = lambda message, *_, **__: _note(f"{name}: {message}")
+        try:
+            for event in live.events(_chunks(file, classifier.schema_, classifier.n_people)):
+                print(json.dumps(event._asdict()), flush=True)
+        finally:
+            _note(*(f"{name}: {note}" for note in repair.describe([live.repairs])))
+
+
+def _chunks(file: Path | None, schema: Schema, n_people: int) -> Iterator[np.ndarray]:
+    """Rows of text come as they are written. All else is read whole, as `predict` would."""
+    stored = file is not None and (file.is_file() or file.is_dir())
+    if not (stored and file and (file.is_dir() or file.suffix.lower() not in ("", *formats.TEXT))):
+        try:
+            with file.open("rb") if file else open(sys.stdin.fileno(), "rb", closefd=False) as rows:
+                yield from read_live(rows, file or "stdin", schema.columns, _note)
+            return
+        except NotLiveError:
+            if not stored:
+                raise
+    assert file
+    for table in _whole(file, schema, n_people):
+        yield schema.columns.frames(table)[0]
+
+
+def _whole(path: Path, schema: Schema, n_people: int) -> Iterator[Table]:
+    notes: list[str] = []
+    for table in read_more(path, schema, n_people, notes, cut=False):
+        if isinstance(table, DataError):
+            raise table
+        notes += [f"{table.source}: {note}" for note in table.notes]
+        yield table
+    _note(*notes)
 
 
 def predict(model: Path, paths: Sequence[Path]) -> bool:
-    """Returns whether every file could be read; one that cannot stops no other."""
-    classifier = GestureClassifier.load(model)
-    channels = Channels(classifier.n_features_in_, classifier.channel_names_)
-    files = _files(paths)
-    rows, all_read = csv.writer(sys.stdout, lineterminator="\n"), True
+    """Returns whether every recording could be read; one that cannot stops no other."""
+    classifier = gesturebook.GestureClassifier.load(model)
+    schema, notes, errors = classifier.schema_, list[str](), list[DataError]()
+    found = (t for path in paths for t in read_more(path, schema, classifier.n_people, notes))
+    tables = _usable(found, schema, errors)
+    rows = csv.writer(sys.stdout, lineterminator="\n")
     rows.writerow(["file", "label", "confidence"])
-    for start in range(0, len(files), _FILES_AT_ONCE):
-        clips = []
-        for file in files[start : start + _FILES_AT_ONCE]:
-            try:
-                frames, note = channels.frames(read_recording(file))
-            except DataError as error:
-                print(f"error: {error}", file=sys.stderr)
-                all_read = False
-                continue
-            clips.append((file, frames))
-            if note:
-                print(f"{file}: {note}", file=sys.stderr)
-        if clips:
-            for (file, _), row in zip(
-                clips, classifier.predict_proba_once([x for _, x in clips]), strict=True
-            ):
-                label = classifier.classes_[row.argmax()]
-                rows.writerow([inert_cell(str(file)), inert_cell(str(label)), f"{row.max():.3f}"])
-    return all_read
+    while batch := list(islice(tables, _CLIPS_AT_ONCE)):
+        probabilities, remarks = classifier.classify(batch, may_compile=False)
+        _note(*(f"{table.source}: {note}" for table in batch for note in table.notes), *remarks)
+        for table, row in zip(batch, probabilities, strict=True):
+            cells = table.source, classifier.classes_[row.argmax()]
+            rows.writerow([*(inert_cell(str(cell)) for cell in cells), f"{row.max():.3f}"])
+    _note(*notes)
+    return not errors
 
 
-def evaluate(
-    path: Path, output: Path, methods: Sequence[str], n_people: int, skip_bad: bool
-) -> None:
+def _usable(
+    found: Iterable[Table | DataError], schema: Schema, errors: list[DataError]
+) -> Iterator[Table]:
+    for table in found:
+        try:
+            if isinstance(table, DataError):
+                raise table
+            schema.columns.frames(table)
+        except DataError as error:
+            errors.append(error)
+            _note(f"error: {error}")
+        else:
+            yield table
+
+
+def evaluate(path: Path, output: Path, methods: Sequence[str], options: dict[str, Any]) -> None:
     from gesturebook.recogniser import own_data
 
-    _prepare(output, methods)
-    _describe(folder := read_folder(path, skip_bad), n_people)
-    evaluation = own_data.evaluate(folder, methods, n_people)
+    _prepare(output, outputs.REPORT, methods)
+    evaluation = own_data.evaluate(inspect(path, options), methods)
     write_text(output, evaluation.to_html())
     print(f"Protocol: {evaluation.protocol}\n{evaluation.scores.round(1).to_string(index=False)}")
     print(f"Recordings that look mislabelled: {len(evaluation.suspects)}\nWrote {output}")
@@ -109,43 +137,20 @@ def evaluate(
 def export(model: Path, output: Path) -> None:
     from gesturebook.recogniser import onnx_export
 
-    _check_output(output)
-    if output.resolve() == model.resolve():
-        raise DataError(output, "this is the model itself; choose another name")
-    difference = onnx_export.export(GestureClassifier.load(model), output)
+    outputs.check_output(output, outputs.GRAPH)
+    difference = onnx_export.export(gesturebook.GestureClassifier.load(model), output)
     lengths = ", ".join(map(str, onnx_export.CHECKED_LENGTHS))
     print(f"Wrote {output}; its probabilities agree within {difference:.1g} at {lengths} frames")
 
 
-def _check_output(output: Path) -> None:
-    if output.is_dir():
-        raise DataError(output, "is a folder; give a file name")
-    if output.exists() and output.suffix.lower() in SUFFIXES:
-        raise DataError(output, "looks like a recording, and is not overwritten")
-
-
-def _prepare(output: Path, methods: Sequence[str]) -> None:
+def _prepare(output: Path, kind: str, methods: Sequence[str]) -> None:
     """Checks all that could otherwise fail after the training."""
+    from gesturebook.recogniser.classifier import METHODS
+
     check_known(methods, METHODS, "method")
-    _check_output(output)
-    output.parent.mkdir(parents=True, exist_ok=True)
+    outputs.check_output(output, kind)
 
 
-def _describe(own: Folder | Continuous, n_people: int) -> None:
-    channels = own.channels.count
-    if channels % n_people:
-        raise GesturebookError(f"{channels} channels cannot be shared by {n_people} people")
-    for note in own.notes:
+def _note(*notes: object) -> None:
+    for note in notes:
         print(note, file=sys.stderr)
-    if isinstance(own, Folder):
-        found = f"{len(own.data.X)} recordings, {len(set(own.data.y))} classes"
-    else:
-        counts = Counter(span.label for spans in own.spans for span in spans if span.label)
-        found = ", ".join(f"{n} of {label}" for label, n in sorted(counts.items()))
-    print(f"{found}, {channels} channels", flush=True)
-
-
-def _files(paths: Sequence[Path]) -> list[Path]:
-    """A folder stands for the recordings in it."""
-    found = (list(recordings_in(path)) if path.is_dir() else [] for path in paths)
-    return [file for path, files in zip(paths, found, strict=True) for file in files or [path]]

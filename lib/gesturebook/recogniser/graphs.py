@@ -45,13 +45,13 @@ class OneSequence(nn.Module):
         return self.network(frames[None]).softmax(1)[0]
 
 
-def trace(module: nn.Module, channels: int) -> bytes:
+def trace(module: nn.Module, channels: int, dtype: torch.dtype = torch.float32) -> bytes:
     """A graph from `frames` of any length to `probabilities`."""
     with _TRACING, warnings.catch_warnings(action="ignore"), torch.no_grad():
         # The newer exporter ties a GRU with attention to its example's length.
         torch.onnx.export(
             module.eval(),
-            (torch.ones(7, channels).cumsum(0),),
+            (torch.ones(7, channels, dtype=dtype).cumsum(0),),
             buffer := io.BytesIO(),  # type: ignore[arg-type]
             input_names=["frames"],
             output_names=["probabilities"],

@@ -42,14 +42,20 @@ class Evaluation:
         return jinja2.Template(page, autoescape=True).render(evaluation=self, counts=counts)
 
 
-def evaluate(folder: Folder, methods: Sequence[str], n_people: int = 1) -> Evaluation:
+def evaluate(folder: Folder, methods: Sequence[str]) -> Evaluation:
+    if folder.options.continuous:
+        raise GesturebookError("only cut clips can be evaluated")
     protocol, description = _protocol(folder)
     groups = "subject" if isinstance(protocol, GroupKFold) else None
-    experiment = Experiment("own", folder.data, protocol, groups, details=_confidence)
+    # Unrepaired, so that each fold learns from its own training clips how to repair.
+    columns = folder.schema.columns
+    data = folder.with_frames([columns.frames(r.table)[0] for r in folder.recordings])
+    experiment = Experiment("own", data, protocol, groups, details=_confidence)
     settings: dict[str, Any] = {
-        "point_dim": "auto",
-        "n_people": n_people,
-        "channel_names": folder.channels.names,
+        "point_dim": folder.point_dim,
+        "n_people": folder.options.people,
+        "channel_names": columns.names,
+        "columns": list(range(len(columns.channels))),
     }
     run = runner.run([experiment], {m: GestureClassifier(m, **settings) for m in methods}, None)
     verdicts = [
@@ -59,12 +65,18 @@ def evaluate(folder: Folder, methods: Sequence[str], n_people: int = 1) -> Evalu
     ]
     scores = pd.DataFrame(
         [
-            (method, *statistics.figures(own)["accuracy"], statistics.training_seconds(own))
+            (method, *_accuracy(own), statistics.training_seconds(own))
             for (_, method), own in records.by_run(run).items()
         ],
         columns=["method", "accuracy", "low", "high", "training_seconds"],
     )
     return Evaluation(folder, description, scores, pd.concat(verdicts))
+
+
+def _accuracy(run: records.Run) -> statistics.Estimate:
+    """Each recording counts once, as in the confusion matrix."""
+    correct = np.concatenate([record.correct for record in run])
+    return statistics.wilson(float(correct.mean()), len(correct))
 
 
 def _protocol(folder: Folder) -> tuple[Any, str]:

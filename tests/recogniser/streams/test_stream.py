@@ -113,7 +113,7 @@ def test_a_saved_model_streams_alike(classifier, tmp_path):
 
 
 def test_frames_of_another_width_are_refused(classifier):
-    with pytest.raises(ValueError, match="60 channels"):
+    with pytest.raises(ValueError, match="expected 60"):
         classifier.stream().push(np.zeros((5, 59)))
 
 

@@ -1,6 +1,7 @@
 """Whether the code that is loaded still gives each recipe's stored golden fit."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
@@ -13,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gesturebook.common.errors import DataWarning
 from gesturebook.common.files import write_text
 from gesturebook.common.runtime import using_threads
 from gesturebook.datasets import catalog
@@ -37,6 +39,12 @@ def examples(name: str) -> tuple[list[np.ndarray], np.ndarray, list[np.ndarray]]
         X, y, new = examples("inertial")
         gain = np.array([300, 1, 1, 1, 1, 1], np.float32)
         return [gain * x for x in X], y, [gain * x for x in new]
+    if name == "flawed":  # a lost frame, a lost joint and a spike
+        X, y, new = examples("utkinect")
+        X, new = [x.copy() for x in X], [x.copy() for x in new]
+        for x in [*X[::2], *new]:
+            x[3], x[6:8, 21:24], x[10, 5] = 0, np.nan, 50
+        return X, y, new
     if name == "sided":  # each class is another one's mirror image
         X, y, new = examples("inertial")
         images = [mirrored(torch.tensor(x), [1, 0], 3).numpy() for x in X]
@@ -132,6 +140,7 @@ def conditions(fit: Fit) -> Iterator[None]:
     # At AdamW's own epsilon, a gradient that is only rounding error takes a full step.
     replaced["torch.optim.AdamW"] = partial(torch.optim.AdamW, eps=1e-2)
     with ExitStack() as stack, using_threads(1):
+        stack.enter_context(warnings.catch_warnings(action="ignore", category=DataWarning))
         for name, value in replaced.items():
             stack.enter_context(mock.patch(name, value))
         yield

@@ -146,6 +146,7 @@ FITS = {
     "GestureClassifier": {
         "named points": _auto("inertial", point_dim="auto", channel_names=_NAMES, method="kernel"),
         "jackknife": _auto("inertial", method="jackknife"),
+        "lost tracking": _auto("flawed", point_dim=3, method="kernel"),
     },
     "Spotting": {
         "recordings": Fit(

@@ -1,6 +1,7 @@
 """A job: one method on one fold with one seed, and all that identifies its result."""
 
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from gesturebook.common.errors import DataWarning
 from gesturebook.common.files import write_text
 from gesturebook.common.fingerprints import code_fingerprint, digest
 from gesturebook.evaluation.experiment import Details, Experiment, weakest
@@ -67,7 +69,8 @@ class Job:
         def report(share: float) -> None:
             write_text(progress, str(share))
 
-        with use_tuned(self.tuned):
+        # Notes on repaired clips would come again with every fold.
+        with use_tuned(self.tuned), warnings.catch_warnings(action="ignore", category=DataWarning):
             outcome = train_and_score(
                 clone(self.model),
                 self.part(self.train),

@@ -36,9 +36,9 @@ RECIPES = {
     "Protractor3D": Recipe(1, "models.baselines.trace_matchers:Protractor3D"),
     "MiniRocket": Recipe(1, "models.baselines.minirocket:MiniRocket"),
     "BlendClassifier": Recipe(1, "recogniser.ensemble_classifier:EnsembleClassifier", True),
-    "GestureClassifier": Recipe(1, "recogniser.classifier:GestureClassifier", True),
+    "GestureClassifier": Recipe(2, "recogniser.classifier:GestureClassifier", True),
     "FrameMap": Recipe(1, "evaluation.embedding:FrameMap"),
-    "Spotting": Recipe(1, "evaluation.streams:Spotting"),
+    "Spotting": Recipe(2, "evaluation.streams:Spotting"),
     "SlidingJackknife": Recipe(1, "recogniser.streams.sliding:SlidingJackknife"),
 }
 # What `GestureClassifier` makes for each of its methods.

@@ -1,121 +1,198 @@
-"""A user's own recordings: `<label>/<file>` or `<person>/<label>/<file>`."""
+"""The one way from a user's files to clips: `read_folder` to train on, `read_more` to use."""
 
-import os
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gesturebook.common.errors import DataError, GesturebookError
-from gesturebook.datasets.base import Clip, Dataset, Source
-from gesturebook.recogniser.recordings.recording import (
-    SUFFIXES,
-    Channels,
-    Recording,
-    common_channels,
-    read_recording,
-)
+from gesturebook.common.spans import Span
+from gesturebook.datasets.base import Dataset, Source
+from gesturebook.recogniser.recordings import labelling, repair, splitting
+from gesturebook.recogniser.recordings.columns import Columns, select
+from gesturebook.recogniser.recordings.formats import read_file
+from gesturebook.recogniser.recordings.judging import judge
+from gesturebook.recogniser.recordings.labelling import Found, Recording
+from gesturebook.recogniser.recordings.names import spellings
+from gesturebook.recogniser.recordings.options import Options
+from gesturebook.recogniser.recordings.schema import Mended, PointDim, Schema
+from gesturebook.recogniser.recordings.table import Table
+from gesturebook.recogniser.recordings.takes import find_takes
 
-_LAYOUT = "<label>/<recording> or <person>/<label>/<recording>"
 _ERRORS_SHOWN = 10
+_POINT_DIMS: dict[bool | None, PointDim] = {None: "auto", True: "always", False: None}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Folder:
-    data: Dataset  # ids are paths within the folder; without people, the subject is ""
-    channels: Channels
-    notes: list[str]  # what was mended or passed over
+    """A user's recordings, as `read_folder` understood them.
+
+    Attributes
+    ----------
+    data : Dataset
+        The cut clips, repaired. Ids are paths within the folder; without people, subjects are "".
+    schema : Schema
+    notes : list of str
+        What was repaired or passed over.
+    """
+
+    path: Path
+    recordings: list[Recording]
+    schema: Schema
+    layout: str
+    options: Options
+    remarks: list[str]
+
+    @property
+    def point_dim(self) -> PointDim:
+        return _POINT_DIMS[self.options.points]
+
+    @cached_property
+    def mended(self) -> list[Mended]:
+        return [self.schema.mend(recording.table) for recording in self.recordings]
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self.with_frames([self.schema.inputs(mended.frames) for mended in self.mended])
+
+    def with_frames(self, X: list[np.ndarray]) -> Dataset:
+        base = self.path if self.path.is_dir() else self.path.parent
+        rows = [
+            (Path(str(table.source)).relative_to(base).as_posix(), spans[0].label, person)
+            for table, spans, person in self.recordings
+        ]
+        source = Source("own", self.path.resolve().name, "", "", "", lambda _: [], list, len(X))
+        X = [np.ascontiguousarray(x) for x in X]
+        return Dataset(source, X, pd.DataFrame(rows, columns=["id", "label", "subject"]))
+
+    @property
+    def notes(self) -> list[str]:
+        """Like notes on many files are said once."""
+        files: dict[str, list[object]] = {}
+        for table, _, _ in self.recordings:
+            for note in table.notes:
+                files.setdefault(note, []).append(table.source)
+        repaired = [
+            r.table.source for r, m in zip(self.recordings, self.mended, strict=True) if m.done
+        ]
+        files |= dict.fromkeys(repair.describe([m.done for m in self.mended]), repaired)
+        others = {note: f" and {len(own) - 1} more" * (len(own) > 1) for note, own in files.items()}
+        return self.remarks + [f"{own[0]}{others[note]}: {note}" for note, own in files.items()]
+
+    def __repr__(self) -> str:
+        from gesturebook.recogniser.recordings.summary import summary
+
+        return summary(self)
 
 
-def recordings_in(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not _is_litter(name))
-        wanted = (n for n in sorted(names) if n.lower().endswith(SUFFIXES) and not _is_litter(n))
-        yield from (Path(parent, name) for name in wanted)
+def read_folder(path: str | PathLike[str], **options: Any) -> Folder:
+    """Reads a folder, or one file of many recordings. `Options` lists what can be said of it.
+
+    An unusable recording is an error, unless `skip_bad`; a class without recordings always is.
+    """
+    path, given = Path(path).expanduser(), Options(**options)
+    if not path.exists():
+        raise DataError(path, "no such file or folder")
+    found = (labelling.find_continuous if given.continuous else labelling.find_clips)(path, given)
+    columns = _usable_columns(found, given)
+    recordings = _spelled_alike(path, found)
+    tables, spans, _ = zip(*recordings, strict=True)
+    schema = Schema.learn(columns, tables, spans, _POINT_DIMS[given.points])
+    per_person = given.people * (schema.points.dim if schema.points and given.points else 1)
+    if len(columns.channels) % per_person:
+        count = len(columns.channels)
+        raise DataError(path, f"its {count} channels cannot be shared by {given.people} people")
+    schema = replace(schema, parting=found.parting)
+    return Folder(path, recordings, schema, found.layout, given, found.notes)
 
 
-def _is_litter(name: str) -> bool:
-    return name.lower().startswith((".", "~$", "__macosx", "readme.", "license.", "licence."))
-
-
-def read_folder(folder: Path, skip_bad: bool = False) -> Folder:
-    """An unreadable file is an error, unless `skip_bad`; a class without recordings always is."""
-    places, depth, notes = _survey(folder)
-    label_folders = [
-        p
-        for p in sorted(folder.glob("/".join("*" * depth)))
-        if p.is_dir() and not any(map(_is_litter, p.relative_to(folder).parts))
-    ]
-    labels = spellings([path.name for path in label_folders], notes)
-    channels, usable, mended = read_each(places, skip_bad)
-    clips = []
-    for recording, frames in usable:
-        place = recording.path.relative_to(folder)
-        person = place.parts[0] if depth == 2 else ""
-        clips.append(Clip(place.as_posix(), labels[place.parts[-2]], person, frames))
-
-    if empty := sorted(set(labels.values()) - {clip.label for clip in clips}):
-        raise DataError(folder, f"the class {empty[0]!r} has no usable recording")
-    if len(set(labels.values())) < 2:
-        raise DataError(folder, f"needs at least two classes, as {_LAYOUT}")
-    source = Source("own", folder.resolve().name, "", "", "", lambda _: clips, list, len(clips))
-    return Folder(Dataset.from_clips(source, clips), channels, notes + mended)
-
-
-def read_each(
-    paths: list[Path], skip_bad: bool
-) -> tuple[Channels, list[tuple[Recording, np.ndarray]], list[str]]:
-    """The common channels, each usable recording with its frames on them, and notes."""
-    recordings, errors, usable, notes = [], [], [], []
-    for path in paths:
+def _usable_columns(found: Found, options: Options) -> Columns:
+    """Leaves only the recordings that have these columns, with numbers in them."""
+    usable, columns = [], Columns([])
+    if found.recordings:
+        tables = [recording.table for recording in found.recordings]
+        labels = [tuple(span.label for span in recording.spans) for recording in found.recordings]
+        keys = [*found.parting.keys, *filter(None, [found.label_column])]
+        columns = judge(tables, labels, options.columns, options.ignore, bool(options.points), keys)
+    for recording in found.recordings:
         try:
-            recordings.append(read_recording(path))
+            columns.frames(recording.table)
+            usable.append(recording)
         except DataError as error:
-            errors.append(error)
-    channels = common_channels(recordings) if recordings else Channels(0)
-    for recording in recordings:
-        try:
-            frames, note = channels.frames(recording)
-        except DataError as error:
-            errors.append(error)
-            continue
-        notes += [f"{recording.path}: {note}"] * bool(note)
-        usable.append((recording, frames))
-    if errors and not skip_bad:
-        shown = "".join(f"\n  {error}" for error in errors[:_ERRORS_SHOWN])
+            found.errors.append(error)
+    if found.errors and not (options.skip_bad and usable):
+        if len(found.errors) == 1 and not usable:
+            raise found.errors[0]
+        shown = "".join(f"\n  {error}" for error in found.errors[:_ERRORS_SHOWN])
         raise GesturebookError(
-            f"{len(errors)} of {len(paths)} recordings cannot be used; "
-            f"mend them or pass --skip-bad:{shown}"
+            f"{len(found.errors)} of {len(found.errors) + len(usable)} recordings cannot be used"
+            f"{'; mend them or pass --skip-bad' * bool(usable)}:{shown}"
         )
-    return channels, usable, notes + [f"set aside {error}" for error in errors]
+    found.recordings = usable
+    found.notes += [f"set aside {error}" for error in found.errors]
+    return columns
 
 
-def _survey(folder: Path) -> tuple[list[Path], int, list[str]]:
-    """The recordings, how many folders down they lie, and notes on files above them."""
-    if not folder.is_dir():
-        raise DataError(folder, "no such folder")
-    depths = {path: len(path.relative_to(folder).parts) - 1 for path in recordings_in(folder)}
-    depth = Counter(depths.values()).most_common(1)[0][0] if depths else 0
-    if depth not in (1, 2):
-        raise DataError(
-            folder, f"expected {_LAYOUT}, with recordings ending in {', '.join(SUFFIXES)}"
+def _spelled_alike(path: Path, found: Found) -> list[Recording]:
+    used = [s.label for recording in found.recordings for s in recording.spans if s.label]
+    labels = spellings([*used, *found.classes], found.notes)
+    people = spellings([recording.person for recording in found.recordings], found.notes)
+    classes = {labels[label] for label in used}
+    if empty := sorted(set(labels.values()) - classes):
+        raise DataError(path, f"the class {empty[0]!r} has no usable recording")
+    if len(used) == len(classes) > 1:
+        found.notes.append(
+            "each class has one recording; if that holds several repetitions, part them with "
+            "blank rows, or name their ids with --recording-column"
         )
-    if stray := [path for path, own in depths.items() if own not in (0, depth)]:
-        raise DataError(
-            stray[0], f"lies at another depth than most recordings; use {_LAYOUT} throughout"
-        )
-    notes = [f"{path}: passed over, as it has no label" for path, own in depths.items() if not own]
-    return [path for path, own in depths.items() if own], depth, notes
+    if len(classes) < 2:
+        has = f"only {classes.pop()!r}" if classes else "none"
+        raise DataError(path, f"needs at least two classes, and has {has}; read as {found.layout}")
+    return [
+        Recording(table, [s._replace(label=labels.get(s.label)) for s in spans], people[person])
+        for table, spans, person in found.recordings
+    ]
 
 
-def spellings(names: list[str], notes: list[str]) -> dict[str, str]:
-    """`Swipe Left` in one person's folder and `swipe_left` in another's are one class."""
-    usual: dict[str, str] = {}
-    labels = {}
-    for name, _ in Counter(names).most_common():
-        labels[name] = usual.setdefault("_".join(name.casefold().replace("_", " ").split()), name)
-        if labels[name] != name:
-            notes.append(f"the labels {name!r} and {labels[name]!r} count as one class")
-    return labels
+def read_more(
+    path: Path, schema: Schema, n_people: int, notes: list[str], cut: bool = True
+) -> Iterator[Table | DataError]:
+    """The recordings under a path, cut as those of training were, or why one cannot be read."""
+    try:
+        takes = find_takes(path, notes, channels=schema.titles)
+    except DataError as error:
+        yield error
+        return
+    for take in takes:
+        try:
+            for table in take.read(n_people):
+                yield from _cut_alike(table, schema) if cut else splitting.recordings_in(table, [])
+        except DataError as error:
+            yield error
+
+
+def _cut_alike(table: Table, schema: Schema) -> list[Table]:
+    keys = splitting.key_columns(table, None)
+    for key in schema.parting.keys:
+        with suppress(DataError):
+            if table.names or table.width == len(schema.columns.each):
+                keys += select(table, [key])
+    parts = []
+    for part in splitting.recordings_in(table, keys, schema.parting.gathered):
+        parted = splitting.has_sections_of(part, schema.repair.patience, schema.parting.at_breaks)
+        parts += splitting.sections(part) if parted else [part]
+    return splitting.numbered(parts)
+
+
+def read_alike(files: Sequence[Path], labels: Sequence[str]) -> list[np.ndarray]:
+    """The repaired frames of files that each hold one recording."""
+    tables = [read_file(file)[0] for file in files]
+    spans = [[Span(label, 0, len(table))] for label, table in zip(labels, tables, strict=True)]
+    schema = Schema.learn(judge(tables, labels), tables, spans, None)
+    return [schema.inputs(schema.mend(table).frames) for table in tables]

@@ -29,8 +29,9 @@ from gesturebook.recogniser.streams.synthetic import SyntheticStreams
 STEPS = (450, 1500)  # the least and the most; between them, eight for each gesture
 _RATE, _WARM_UP = 1e-2, 0.08
 _PIECES, _WINDOWS = 16, 384  # a step
+_LONGEST = 20  # times the usual gesture
 _KEPT = 50  # streams in memory
-_TICKS = 28  # that a usual gesture should last
+TICKS = 28  # that a usual gesture should last
 
 Synthesised = tuple[Tensor, list[Span]]  # a stream's features and gestures
 
@@ -41,8 +42,10 @@ class Material:
     def __init__(self, pieces: Sequence[Piece], seed: int) -> None:
         self.seed = seed
         typical = np.median([span.end - span.start for _, span in pieces if span])
-        self.hop = max(1, round(typical / _TICKS))
+        self.hop = max(1, round(typical / TICKS))
         self.pieces = [piece.pooled(self.hop) for piece in pieces]
+        most = round(_LONGEST * typical / self.hop)  # as every stream that has it grows with it
+        self.pieces = [p.stretched(most) if len(p.frames) > most else p for p in self.pieces]
 
 
 @using_threads(THREADS)
@@ -88,7 +91,7 @@ def fit_spotter(material: Material, known: EnsembleConfig) -> Spotter:
 def window_lengths(gestures: np.ndarray, ratio: float) -> list[float]:
     """From a little under the shortest gesture to a little over the longest, within reason."""
     shortest = max(3, 0.8 * gestures.min())
-    longest = max(shortest, 1.2 * min(gestures.max(), 20 * np.median(gestures)))
+    longest = max(shortest, 1.2 * min(gestures.max(), _LONGEST * np.median(gestures)))
     n = 2 + int(np.log(longest / shortest) / np.log(ratio))
     return np.geomspace(shortest, longest, n).round(2).tolist()
 

@@ -1,57 +1,78 @@
 """Gestures from live frames: causal, in constant memory, and the same for any size of chunk."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gesturebook.common.runtime import using_threads
 from gesturebook.common.spans import Event
+from gesturebook.recogniser.recordings.repair import LiveRepair
+from gesturebook.recogniser.recordings.schema import Schema
+from gesturebook.recogniser.recordings.table import as_table, of_frame
 from gesturebook.recogniser.streams.spotter import AFTER, BEFORE, SMOOTHED, THREADS, Spotter
-from gesturebook.recogniser.streams.suppression import NonMaximumSuppression
+from gesturebook.recogniser.streams.suppression import PATIENCE, NonMaximumSuppression
+from gesturebook.recogniser.streams.watch import Watch
 
-_TICKS_AT_ONCE = 256
-_LONGEST_GAP = 28  # ticks, or one usual gesture
+_FRAMES_AT_ONCE, _TICKS_AT_ONCE = 4096, 256
 
 
 class Stream:
     """Made by `GestureClassifier.stream()`. Frames count from 0, lost ones included.
 
-    A NaN keeps its channel's last value. A frame of only NaN is lost: short gaps are bridged,
-    and after a long one the stream starts afresh.
+    Lost tracking is repaired as in clips. After a long gap the stream starts afresh.
 
     Attributes
     ----------
     frames_seen : int
+    repairs : Counter
+        How many frames were lost, had a spike, and so on.
     """
 
     def __init__(
-        self, spotter: Spotter, labels: Sequence[Any], arrange: Callable[[Any], np.ndarray]
+        self,
+        spotter: Spotter,
+        labels: Sequence[Any],
+        schema: Schema,
+        to_inputs: Callable[[np.ndarray], np.ndarray],
+        tell: Callable[[str], None],
     ) -> None:
-        self._spotter, self._labels, self._arrange = spotter, labels, arrange
+        self._spotter, self._labels, self._to_inputs = spotter, labels, to_inputs
+        self._columns, self._repair = schema.columns, LiveRepair(schema.repair)
+        ticks = int(spotter.config.lengths[-1]) + BEFORE + AFTER + PATIENCE
+        self._watch = Watch(schema, ticks * spotter.config.hop, tell)
         self._run: _Run | None = None
-        self._last = np.full(spotter.config.channels, np.nan, np.float32)
-        self._lost = 0
-        self.frames_seen = 0
+        self._settled = self.frames_seen = 0
+
+    @property
+    def repairs(self) -> Counter[str]:
+        return self._repair.done
 
     def push(self, frames: Any) -> list[Event]:
         """Takes one frame, or any number as (time, channels), and gives the events now certain."""
-        frames = self._arrange(frames)
-        events, done = [], 0
-        for flawed in np.flatnonzero(~np.isfinite(frames).all(1)).tolist():
-            events += self._take(frames[done:flawed])
-            known = np.isfinite(frames[flawed])
-            mended = np.where(known, frames[flawed], self._last)
-            usable = known.any() and np.isfinite(mended).all()
-            events += self._take(mended[None]) if usable else self._lose_frame()
-            done = flawed + 1
-        return events + self._take(frames[done:])
+        if not len(frames):
+            return []
+        if isinstance(frames, dict | pd.Series):
+            table = of_frame("the frame", frames)
+        else:
+            table = as_table("the frames", frames if np.ndim(frames) > 1 else [frames])
+        values = self._columns.find(table).values(table)
+        self.frames_seen += len(values)
+        events = []
+        for start in range(0, len(values), _FRAMES_AT_ONCE):
+            events += self._take(self._repair.push(values[start : start + _FRAMES_AT_ONCE]))
+        return events
 
     def flush(self) -> list[Event]:
         """Ends the input, and gives the events still waiting. Frames may follow, as after a gap."""
-        run, self._run = self._run, None
-        return run.finish(self._last) if run else []
+        events = self._take(rest := self._repair.flush())
+        events += self._watch.trusted(rest[:0], self._finish())
+        self._watch.conclude()
+        return events
 
     def events(self, chunks: Iterable[Any]) -> Iterator[Event]:
         """Pushes each chunk, flushes after the last, and yields events as they come."""
@@ -59,22 +80,23 @@ class Stream:
             yield from self.push(chunk)
         yield from self.flush()
 
-    def _lose_frame(self) -> list[Event]:
-        self.frames_seen += 1
-        self._lost += 1
-        return self.flush() if self._lost > _LONGEST_GAP * self._spotter.config.hop else []
-
     def _take(self, frames: np.ndarray) -> list[Event]:
-        if not len(frames):
-            return []
-        events = []
-        if self._run is None:
-            self._run = _Run(self._spotter, self._labels, self.frames_seen, frames[0])
-        elif self._lost:
-            events = self._run.take(np.linspace(self._last, frames[0], self._lost + 2)[1:-1])
-        self._last, self._lost = frames[-1].copy(), 0
-        self.frames_seen += len(frames)
-        return events + self._run.take(frames)
+        events, start = [], 0
+        for in_gap, rows in groupby(np.isnan(frames).all(1).tolist()):
+            end = start + len(list(rows))
+            if in_gap:
+                events += self._finish()
+            else:
+                inputs, origin = self._to_inputs(frames[start:end]), self._settled + start
+                self._run = self._run or _Run(self._spotter, self._labels, origin, inputs[0])
+                events += self._run.take(inputs)
+            start = end
+        self._settled += len(frames)
+        return self._watch.trusted(frames, events)
+
+    def _finish(self) -> list[Event]:
+        run, self._run = self._run, None
+        return run.finish() if run else []
 
 
 class _Run:
@@ -96,8 +118,8 @@ class _Run:
         parts = (frames[i : i + step] for i in range(0, len(frames), step))
         return self._in_frames([event for part in parts for event in self._advance(part)])
 
-    def finish(self, last: np.ndarray) -> list[Event]:
-        still = np.tile(last, ((AFTER + SMOOTHED[1] + 1) * self.config.hop - 1, 1))
+    def finish(self) -> list[Event]:
+        still = np.tile(self.frames[-1], ((AFTER + SMOOTHED[1] + 1) * self.config.hop - 1, 1))
         return self._in_frames(self._advance(still, least=1) + self.suppression.flush())
 
     @using_threads(THREADS)

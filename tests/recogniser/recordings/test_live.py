@@ -1,90 +1,77 @@
-import contextlib
-import io
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from test_recordings import CHANNELS, FRAMES, SAVED_FORMS
+from test_text_files import FRAMES, SAVED_FORMS, Trickle, live
 
 import formats
 from gesturebook.common.errors import DataError
 from gesturebook.common.pieces import Piece, join
 from gesturebook.common.spans import Span
 from gesturebook.datasets.generated import waves
-from gesturebook.recogniser.recordings.continuous import read_continuous
-from gesturebook.recogniser.recordings.live import MAX_LINE, read_live
-from gesturebook.recogniser.recordings.recording import Channels
-
-
-class Trickle(io.BytesIO):
-    def read1(self, _):
-        return self.read(3)
-
-
-def live(content, channels=CHANNELS, source=io.BytesIO):
-    reports = []
-    content = content.encode() if isinstance(content, str) else content
-    chunks = list(read_live(source(content), "pipe", channels, reports.append))
-    return np.concatenate(chunks), list(map(str, reports))
-
-
-@pytest.mark.parametrize("source", [io.BytesIO, Trickle])
-@pytest.mark.parametrize("content", SAVED_FORMS, ids=range(len(SAVED_FORMS)))
-def test_rows_are_read_as_files_are(content, source):
-    frames, reports = live(content, source=source)
-    assert (frames.tolist(), reports) == (FRAMES, [])
+from gesturebook.recogniser.recordings.columns import Column, Columns
+from gesturebook.recogniser.recordings.folder import read_folder
+from gesturebook.recogniser.recordings.formats.dialect import MAX_LINE
 
 
 def test_a_model_without_names_skips_the_time_column():
-    assert live(SAVED_FORMS[0], replace(CHANNELS, names=None))[0].tolist() == FRAMES
+    assert live(SAVED_FORMS[0], Columns([Column(None, "channel", "")] * 2))[0].tolist() == FRAMES
 
 
-@pytest.mark.parametrize("rows", [3, 500])
-def test_a_channel_that_is_always_blank_is_reported_once(rows):
-    _, reports = live("acc_x,acc_y\n" + "1,\n" * rows, source=Trickle)
-    assert reports == ["pipe: channel 'acc_y' has had no value, so nothing is recognised"]
+def test_what_a_board_says_first_and_a_line_cut_in_two_are_passed_over():
+    rows = "".join(f"{20 * i},{i % 3},{i % 5}\n" for i in range(40))
+    frames, reports = live("boot:0x13 mode 2\nload 1344, room 16\n1,4\n" + rows, source=Trickle)
+    assert (frames.tolist(), reports) == ([[i % 3, i % 5] for i in range(40)], [])
 
 
 def test_malformed_rows_are_reported_and_keep_their_place():
-    frames, reports = live(f"t,acc_x,acc_y\n0,1,2\n1,3\n2,x,4\n3,,\n{'9' * 3 * MAX_LINE}\n5,5,6\n")
+    content = f"t,acc_x,acc_y\n0,1,2\n1,3\n2,x,4\n3,,\n{'9' * 3 * MAX_LINE}\n5,5,6\n"
+    frames, reports = live(content)
     assert np.isnan(frames).all(1).tolist() == [False, True, True, True, True, False]
-    assert reports == [
+    assert sorted(reports) == [
         "pipe, line 3: expected 3 values, found 2",
-        "pipe, line 4: 'x' is not a finite number",
+        "pipe, line 4: 'x' in column 'acc_x' is not a finite number",
         f"pipe, line 6: longer than {MAX_LINE} characters",
     ]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("acc_x,acc_z\n1,2\n", "lacks the column 'acc_y'"), ("1,2,3,4\n", "no rows"), ("", "no rows")],
+    [
+        ("acc_x,acc_z\n1,2\n", "lacks the column 'acc_y'"),
+        ("1,2,3,4\n", "has 4 channels; expected 2"),
+        ("1,2,24.5\n-1,3,24.5\n" * 20, "the one more is not a clock"),
+        ("time,acc_x,acc_y\n3,1,1\n2,1,1\n1,1,1\n", "newest rows first"),
+        ("time,acc_x,acc_y\n1,x,1\n2,x,1\n", "no row could be used"),
+        ("", "no rows"),
+    ],
+    ids=range(6),
 )
 def test_input_that_can_never_fit_is_an_error(content, message):
     with pytest.raises(DataError, match=message):
         live(content)
 
 
-@given(st.one_of(st.binary(), st.text('01.e-,;"# \t\r\nxt')), st.integers(1, 3))
-def test_any_bytes_give_frames_or_a_data_error(content, count):
-    with contextlib.suppress(DataError):
-        frames, _ = live(content, Channels(count))
-        assert frames.shape[1] == count
-        assert not np.isinf(frames).any()
-
-
 def test_a_label_column_becomes_spans(tmp_path):
     labels = ["", "", "Wave", "wave", "REST", "?", "0", "wave", "push"]
     rows = [f"{i},{i or ''},{i or ''},{label}" for i, label in enumerate(labels)]
     formats.write_folder(tmp_path, {"a.csv": "\n".join(["time,x,y,Label", *rows])})
-    own = read_continuous(tmp_path, rest=["0"])
-    assert own.X[0][:, 0].tolist() == list(range(1, 9))
-    assert own.spans == [[("wave", 1, 3), (None, 4, 5), ("wave", 6, 7), ("push", 7, 8)]]
+    own = read_folder(tmp_path, continuous=True, rest=["0"])
+    assert own.mended[0].frames[:, 0].tolist() == list(range(1, 9))
+    spans = own.mended[0].spans(own.recordings[0].spans)
+    assert spans == [("Wave", 1, 3), (None, 4, 5), ("Wave", 6, 7), ("push", 7, 8)]
+
+
+def test_labels_in_another_encoding_stay_apart_and_label_wins_over_activity(tmp_path):
+    labels = ["", "вниз", "вниз", "", "верх", "верх", ""]
+    rows = [f"idle,{np.sin(i):.2f},{label}" for i, label in enumerate(labels)]
+    (tmp_path / "a.csv").write_bytes("\n".join(["activity,ax,label", *rows]).encode("cp1251"))
+    own = read_folder(tmp_path, continuous=True)
+    assert len({span.label for span in own.recordings[0].spans}) == 2
+    assert "not in UTF-8" in own.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +80,7 @@ def test_a_label_column_becomes_spans(tmp_path):
 )
 def test_recordings_that_cannot_teach_rest_are_refused(tmp_path, content, message):
     with pytest.raises(DataError, match=message):
-        read_continuous(formats.write_folder(tmp_path, {"a.csv": content}))
+        read_folder(formats.write_folder(tmp_path, {"a.csv": content}), continuous=True)
 
 
 def recording(labels):
@@ -111,7 +98,7 @@ def test_from_continuous_recordings_to_events_on_a_pipe_that_stays_open(tmp_path
     pd.DataFrame(waves("fidget", 0, 4, 60), columns=list("pqrs")).to_csv(tmp_path / "idle.csv")
     command = [sys.executable, "-m", "gesturebook"]
     training = ["train", "session.csv", "--continuous", "--idle", "idle.csv", "-o", "model"]
-    assert b"4 of a, 4 of b" in subprocess.check_output(command + training, cwd=tmp_path)
+    assert b"a (4), b (4), c (4)" in subprocess.check_output(command + training, cwd=tmp_path)
 
     rows = recording("cb").drop(columns="label").to_csv().splitlines(keepends=True)
     rows[5] = "garbled\n"
@@ -123,4 +110,5 @@ def test_from_continuous_recordings_to_events_on_a_pipe_that_stays_open(tmp_path
         out, err = child.communicate()
     assert list(first) == ["label", "start", "end", "confidence"]
     assert [first["label"], json.loads(out)["label"]] == ["c", "b"]
-    assert (child.returncode, err) == (0, "stdin, line 6: expected 5 values, found 1\n")
+    assert child.returncode == 0
+    assert err == "stdin, line 6: expected 5 values, found 1\nstdin: repaired lost frames: 1\n"

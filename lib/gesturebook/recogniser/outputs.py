@@ -1,0 +1,37 @@
+"""Checking, before any training, that an output can be written and that nothing is lost by it."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from gesturebook.common.errors import DataError
+
+# How a file of each kind begins, and so may be replaced by a new one.
+MODEL, REPORT, GRAPH = "model", "report", "ONNX graph"
+_MARKS = {MODEL: b'{"__metadata__"', REPORT: b"<!doctype html", GRAPH: b"pytorch"}
+_SUFFIXES = {REPORT: (".html", ".htm"), GRAPH: (".onnx",)}
+
+
+def check_output(path: Path, kind: str) -> None:
+    if path.is_symlink():
+        raise DataError(path, f"is a link to {path.readlink()}; give that, or another name")
+    if path.exists():
+        if not path.is_file():
+            raise DataError(
+                path, f"is a {'folder' if path.is_dir() else 'device'}; give a file name"
+            )
+        with path.open("rb") as file:
+            head = file.read(64)
+        is_model = _MARKS[MODEL] in head
+        named_so = path.suffix.lower() in _SUFFIXES.get(kind, ()) and not is_model
+        if head and not (_MARKS[kind] in head or named_so):
+            raise DataError(
+                path, f"is {'a model' if is_model else f'no {kind}'}, and is not overwritten"
+            )
+        if not os.access(path, os.W_OK):
+            raise DataError(path, "is read-only")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise DataError(path, f"cannot be written ({error.strerror})") from None

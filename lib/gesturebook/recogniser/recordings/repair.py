@@ -1,0 +1,204 @@
+"""Lost tracking: zeros, blanks and lone spikes. Clips and streams are repaired alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+_LEAST_SEEN = 0.2  # of a clip's frames; a point that shows in fewer was a false detection
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """What training found out about the channels. `repair_fitting` says how."""
+
+    patience: int  # frames; what is lost for longer is absent
+    zero_frames: bool  # whether a frame of zeros is a lost one
+    zero_padding: bool  # whether zeros at the ends of a clip are padding, even if not
+    zero_groups: np.ndarray  # (group, member): channels that are lost if zero together
+    jumps: np.ndarray  # by channel: a value further than this from both neighbours is a spike
+    points: np.ndarray  # (point, axis): their channels; empty without points
+    means: np.ndarray
+    stand_ins: np.ndarray  # for a plain channel that is absent
+    often_absent: np.ndarray  # so that its absence is information
+    never_seen: np.ndarray
+    constant: np.ndarray
+    offsets: np.ndarray  # so large that float32 would round the movement away
+
+    def lost(self, frames: np.ndarray) -> np.ndarray:
+        lost = ~np.isfinite(frames)
+        if not frames.all():
+            zero = frames == 0
+            if self.zero_frames:
+                lost |= (zero | lost).all(1, keepdims=True)
+            together = zero[:, self.zero_groups].all(2)
+            for members in self.zero_groups.T:
+                lost[:, members] |= together
+        return lost
+
+    def is_sound(self, frames: np.ndarray) -> bool:
+        """A quick check that there is nothing to repair."""
+        smooth = (np.abs(frames[1:] - frames[:-1]) <= self.jumps).all()  # which NaN is not
+        return bool(smooth and ((len(frames) > 1 and frames.all()) or not self.lost(frames).any()))
+
+    def flaws(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The values that are lost, and those that are spikes."""
+        lost = self.lost(frames)
+        return lost, np.abs(spike_heights(np.where(lost, np.nan, frames))) > self.jumps
+
+    def clip(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+        """The repaired frames, with NaN for what is absent; their indices; and what was done."""
+        padded, rows = len(frames), self._unpadded(frames)
+        frames = frames[rows[0] : rows[-1] + 1]
+        if self.is_sound(frames):
+            return frames, rows, Counter([PADDING] * (padded - len(rows)))
+        lost, spikes = self.flaws(frames)
+        if lost.all():
+            return np.full_like(frames[:1], np.nan), rows[:1], Counter({NOTHING: 1})
+        seen = np.flatnonzero(~lost.all(1))
+        within = slice(seen[0], seen[-1] + 1)
+        lost, spikes = lost[within], spikes[within] & (len(seen) > 2)
+        if len(lost) < 4 * self.patience:  # a clip, and no uncut recording
+            seldom = (~lost).sum(0) < _LEAST_SEEN * len(seen)
+            seldom &= self.often_absent | (len(self.points) > 1)
+            lost = lost | (seldom & ~seldom.all())
+        repaired = self.bridged(frames[within], lost | spikes, self.patience)
+        done = tally(lost, spikes, repaired) + Counter({PADDING: padded - len(lost)})
+        kept = ~np.isnan(repaired).all(1)
+        kept[0] |= not kept.any()
+        return repaired[kept], rows[within][kept], done
+
+    def _unpadded(self, frames: np.ndarray) -> np.ndarray:
+        """The rows within the zeros at the ends, with one of those if the signal fades into it."""
+        if not self.zero_padding or (frames[:2].any() and frames[-2:].any()) or not frames.any():
+            return np.arange(len(frames))
+        first, last = held = np.flatnonzero(frames.any(1))[[0, -1]]
+        fades = (np.abs(frames[held]) <= 3 * self.jumps).all(1)
+        return np.arange(max(0, first - fades[0]), min(len(frames), last + 1 + fades[1]))
+
+    def bridged(self, frames: np.ndarray, flawed: np.ndarray, lookahead: int) -> np.ndarray:
+        """A gap keeps the last value until its end is in sight, and then goes there on a line."""
+        columns = np.flatnonzero(flawed.any(0))
+        gaps, now = flawed[:, columns], np.arange(len(frames))[:, None]
+        values = np.where(gaps, np.nan, frames[:, columns])
+        last = np.maximum.accumulate(np.where(gaps, -1, now))
+        never = len(frames) + lookahead
+        following = np.minimum.accumulate(np.where(gaps, never, now)[::-1])[::-1]
+        before = np.take_along_axis(values, np.maximum(last, 0), 0)
+        after = np.take_along_axis(values, np.minimum(following, len(frames) - 1), 0)
+        after[following - now > lookahead] = np.nan
+        start = np.maximum(last, following - lookahead - 1)
+        line = before + (after - before) * (now - start) / np.maximum(following - start, 1)
+        line = np.where(np.isnan(line), np.fmin(before, after), line)  # whichever is known
+        repaired = frames.copy()
+        repaired[:, columns] = np.where(now - last > self.patience, np.nan, line)
+        return repaired
+
+    def filled(self, frames: np.ndarray) -> np.ndarray:
+        """With a value for all that is absent, and with none that training knew nothing of."""
+        if self._all_vary and not np.isnan(frames.sum()):
+            return frames
+        absent = np.isnan(frames) | self.never_seen
+        if self.constant.any():
+            frames = np.where(self.constant, self.means, frames)
+        if not absent.any():
+            return frames
+        frames = np.where(absent, self.stand_ins, frames)
+        if len(self.points) > 1:
+            by_point = absent[:, self.points].any(2)
+            for pattern in {row.tobytes(): row for row in by_point}.values():
+                if pattern.any() and not pattern.all():
+                    rows = np.flatnonzero((by_point == pattern).all(1))[:, None, None]
+                    frames[rows, self.points[pattern]] = self._placed(
+                        frames[rows, self.points], pattern
+                    )
+        return frames
+
+    @cached_property
+    def _all_vary(self) -> bool:
+        return not (self.constant | self.never_seen).any()
+
+    def _placed(self, poses: np.ndarray, absent: np.ndarray) -> np.ndarray:
+        """A hand that may be absent shrinks to the middle. A lost joint follows its neighbour."""
+        usual, present = self.means[self.points], poses[:, ~absent]
+        apart = usual[absent][:, None] - usual[~absent]
+        nearest = np.square(apart).sum(2).argmin(1)
+        following = present[:, nearest] + apart[np.arange(len(apart)), nearest]
+        telling = self.often_absent[self.points[absent]].any(1, keepdims=True)
+        return np.where(telling, present.mean(1, keepdims=True), following)
+
+
+PADDING, NOTHING = "empty frames dropped at the ends", "recordings with nothing tracked"
+
+
+def tally(lost: np.ndarray, spikes: np.ndarray, repaired: np.ndarray) -> Counter[str]:
+    whole, absent = lost.all(1), np.isnan(repaired)
+    counts = {
+        "lost frames": whole,
+        "frames with lost values": (lost & ~absent).any(1) & ~whole,
+        "frames with absent channels": absent.any(1) & ~whole,
+        "spikes": spikes.any(1),
+    }
+    return +Counter({what: int(rows.sum()) for what, rows in counts.items()})
+
+
+def describe(tallies: Sequence[Counter[str]]) -> list[str]:
+    """One note on them all, or none."""
+    if not any(tallies):
+        return []
+    done = sum(tallies, Counter())
+    return ["repaired " + ", ".join(f"{what}: {count}" for what, count in done.items())]
+
+
+def spike_heights(frames: np.ndarray) -> np.ndarray:
+    """How far each value stands above both neighbours, or below. Beside only one, a third."""
+    edge = np.full_like(frames[:1], np.nan)
+    steps = np.diff(frames, axis=0, prepend=edge, append=edge)
+    rise, fall = steps[:-1], -steps[1:]
+    heights = np.fmin(rise, fall).clip(min=0) + np.fmax(rise, fall).clip(max=0)
+    return np.nan_to_num(np.where(np.isnan(rise + fall), heights / 3, heights))
+
+
+class LiveRepair:
+    """Gives what `Repair` would, for any size of chunk. It waits only while a flaw is near."""
+
+    def __init__(self, repair: Repair) -> None:
+        self.repair, self.lookahead = repair, max(2, repair.patience // 4)
+        self.frames = np.empty((0, len(repair.jumps)))
+        self.waiting = 0  # the last so many of them
+        self.done: Counter[str] = Counter()
+
+    def push(self, frames: np.ndarray, final: bool = False) -> np.ndarray:
+        """The frames that are now settled. In a long gap they are all NaN."""
+        repair, known = self.repair, len(self.frames) - self.waiting
+        window = np.concatenate([self.frames, frames])
+        if known and not self.waiting and repair.is_sound(window[known - 1 :]):
+            settled = frames
+        else:
+            lost, spikes = repair.flaws(window)
+            repaired = repair.bridged(window, lost | spikes, self.lookahead)
+            end = max(known, len(window) - (0 if final else self._unsettled(window, lost, spikes)))
+            settled, self.waiting = repaired[known:end], len(window) - end
+            self.done += tally(lost[known:end], spikes[known:end], settled)
+        self.frames = window[-(repair.patience + 2 + self.waiting) :]
+        return settled
+
+    def flush(self) -> np.ndarray:
+        """The frames that were waiting. Any that follow begin anew."""
+        settled = self.push(self.frames[:0], final=True) if self.waiting else self.frames[:0]
+        self.frames = self.frames[:0]
+        return settled
+
+    def _unsettled(self, window: np.ndarray, lost: np.ndarray, spikes: np.ndarray) -> int:
+        """How many of the last frames may still change."""
+        flawed, reach = lost | spikes, self.lookahead + 1
+        now = np.arange(len(lost))[:, None]
+        young = now - np.maximum.accumulate(np.where(flawed, -1, now)) <= self.repair.patience
+        # A value after a gap or a jump may yet turn out to be a spike.
+        last = np.where(lost[-2:], np.nan, window[-2:])
+        leaps = (
+            len(last) < 2 or (~lost[-1] & ~(np.abs(last[1] - last[0]) <= self.repair.jumps)).any()
+        )
+        return reach if leaps or (flawed & young)[-reach:].any() else 0
