@@ -28,6 +28,7 @@ def assert_used_as_trained(path, columns=AXES, **options):
         ("ann{number}/{label}/a.TXT", 4),
         ("{label}/subject{number}/a.csv", 4),
         ("user_{number}/{label}.csv", 4),
+        ("subj{number}/{label}.emg.csv", 4),
         ("{label}.{number}.csv", 1),
         ("{label}_2024-05-0{number}_10-00.csv", 1),
         ("{label} ({number}).csv", 1),
@@ -63,7 +64,7 @@ def test_where_the_folders_cannot_tell_a_note_names_the_option(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "marker", ["\n", ",,\n", "\n-,-,-\n", "next take\n", "# 2\n", "ax,ay,az\n"]
+    "marker", ["\n", ",,\n", "\n-,-,-\n", "next take\n", "# 2\n", "take,2\n", "ax,ay,az\n"]
 )
 @pytest.mark.parametrize("name", ["{}.csv", "{0}/{0}.csv"])
 def test_repetitions_are_parted_by_blank_or_marker_rows(tmp_path, marker, name):
@@ -127,6 +128,12 @@ def test_a_long_table_whose_recordings_are_mixed_needs_its_columns_named(tmp_pat
         read_folder(path / "all.csv")
     (path / "all.csv").write_text(csv(table))
     assert_used_as_trained(path / "all.csv", label_column="a", recording_column="b")
+
+
+def test_one_that_was_sorted_by_time_does_not_if_its_id_is_named_so(tmp_path):
+    table = long_table(label=lambda label, i: label, trial=lambda label, i: i)
+    (tmp_path / "all.csv").write_text(csv(table.sort_index(kind="stable")))
+    assert_used_as_trained(tmp_path / "all.csv")
 
 
 def test_a_table_with_rest_is_pointed_to_continuous(tmp_path):

@@ -10,8 +10,9 @@ from gesturebook import GestureClassifier
 from gesturebook.common.errors import DataWarning
 from gesturebook.datasets.generated import waves
 from gesturebook.recogniser.recordings.folder import read_folder
-from gesturebook.recogniser.recordings.repair import PADDING, LiveRepair
+from gesturebook.recogniser.recordings.repair import PADDING
 from gesturebook.recogniser.recordings.repair_fitting import fit_repair, untrained
+from gesturebook.recogniser.streams.live_repair import LiveRepair
 
 pytestmark = pytest.mark.filterwarnings("ignore::gesturebook.common.errors.DataWarning")
 

@@ -87,7 +87,8 @@ def find_time(table: Table) -> int | None:
 
 def pace(times: np.ndarray) -> float:
     """The usual step from row to row. Rows that come in bursts share their burst's step."""
-    steps = np.abs(_steps(times))
+    order = row_order(times)
+    steps = np.abs(_steps(times if order is None else times[order]))
     if not steps.any():
         return np.nan
     return float(steps[steps <= 5 * np.median(steps[steps > 0])].mean())
@@ -106,4 +107,4 @@ def unit_in_seconds(name: str, step: float) -> float | None:
 def unit_of(table: Table, column: int) -> float | None:
     if is_written_time(table, column):
         return 1.0
-    return unit_in_seconds(table.name(column), pace(np.sort(readings(table, column))))
+    return unit_in_seconds(table.name(column), pace(readings(table, column)))

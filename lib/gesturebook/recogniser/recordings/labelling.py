@@ -1,6 +1,5 @@
 """From the takes under a path to labelled recordings: cut clips, or uncut ones with spans."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -48,55 +47,69 @@ class Found:
                 self.errors.append(error)
 
 
+class _Naming(NamedTuple):
+    """Where the labels and the people come from."""
+
+    source: str  # in words
+    labels: list[str] | None  # by take; None if they are within the files
+    people: list[str] | None
+
+
+_BY_COLUMN, _BY_NAMES = "a column", "names"
+
+
 def find_clips(path: Path, options: Options) -> Found:
     found = Found()
     given = None if options.layout is None else layouts.parse_levels(options.layout)
     takes = find_takes(path, found.notes, None if given is None else TAKE in given)
     layout = layouts.find_layout(path, takes, given, found.notes)
-    tables = list(found.tables(layout, options.people))
-    labels, people = layout.said_by(LABEL), layout.said_by(WHO)
-    if by_column := bool(tables) and _labels_are_in_column(tables, labels, options, path):
-        if labels and not people and not options.label_column:
-            layout = replace(layout, levels=[WHO if v == LABEL else v for v in layout.levels])
-            people = labels
-        source = "a column"
-    elif labels:
-        found.classes, source = layout.label_folders(), "folders"
-    elif tables and tables[0][1].label is not None:
-        source = "the files' own labels"
-    else:
-        listed = layout.listed_labels() if path.is_dir() else None
-        found.classes = labels = listed or layouts.labels_in_names(layout.takes)
-        source = "info.labels" if listed else "names"
+    if not (tables := list(found.tables(layout, options.people))):
+        return found
+    naming = _naming(layout, tables, options)
+    found.classes = layout.label_folders() if naming.source == "folders" else naming.labels or []
 
     keys: dict[str, None] = {}
     for i, table in tables:
         try:
-            column = _label_column(table, options, guess=True) if by_column else None
+            column = None
+            if naming.source == _BY_COLUMN:
+                column = _label_column(table, options, guess=True)
+                found.label_column = _reference(table, column)
             own = splitting.key_columns(table, column)
             own += select(table, [options.recording_column]) if options.recording_column else []
             keys |= dict.fromkeys(_reference(table, key) for key in own)
             for part in splitting.recordings_in(table, own, bool(options.recording_column)):
-                label = table.label or (labels[i] if labels else "")
-                if column is not None:
-                    found.label_column = _reference(table, column)
-                    label = _only_label(part, found.label_column)
-                person = people[i] if people else _person(part)
+                label = naming.labels[i] if naming.labels else _own_label(part, found.label_column)
+                person = naming.people[i] if naming.people else _person(part)
                 found.recordings.append(Recording(part, [Span(label, 0, len(part))], person))
         except DataError as error:
             found.errors.append(error)
 
     at_breaks = _cut_at_breaks(found, options.split)
-    one_each = source == "names" and len(found.recordings) <= len(set(found.classes))
+    one_each = naming.source == _BY_NAMES and len(found.recordings) <= len(set(found.classes))
     if one_each and all(map(layouts.is_count, found.classes)):
         raise DataError(path, "its files are only numbered; give the folder of all classes")
     found.parting = Parting(list(keys), at_breaks, bool(options.recording_column))
-    source = f"the column {found.label_column}" if by_column else source
+    if naming.people and naming.people == layout.said_by(LABEL):
+        layout = replace(layout, levels=[WHO if v == LABEL else v for v in layout.levels])
+    source = f"the column {found.label_column}" if found.label_column else naming.source
     cuts = [f"by {', '.join(keys)}"] * bool(keys) + ["at blank or marker rows"] * at_breaks
-    found.layout = f"{layout}, with classes from {source}" + f"; cut {' and '.join(cuts)}" * bool(
-        cuts
-    )
+    found.layout = f"{layout}, with classes from {source}"
+    found.layout += f"; cut {' and '.join(cuts)}" if cuts else ""
     return found
+
+
+def _naming(layout: layouts.Layout, tables: list[tuple[int, Table]], options: Options) -> _Naming:
+    folders, people = layout.said_by(LABEL), layout.said_by(WHO)
+    if _labels_are_in_column(tables, folders, options, layout.root):
+        return _Naming(_BY_COLUMN, None, people or (None if options.label_column else folders))
+    if folders:
+        return _Naming("folders", folders, people)
+    if tables[0][1].label is not None:
+        return _Naming("the files' own labels", None, people)
+    if listed := layout.listed_labels():
+        return _Naming("info.labels", listed, people)
+    return _Naming(_BY_NAMES, layouts.labels_in_names(layout.takes), people)
 
 
 def _labels_are_in_column(
@@ -133,8 +146,8 @@ def _reference(table: Table, column: int) -> str:
     return table.names[column] if table.names else str(column + 1)
 
 
-def _only_label(table: Table, column: str) -> str:
-    label = table.cells(select(table, [column])[0])[0]
+def _own_label(table: Table, column: str | None) -> str:
+    label = table.cells(select(table, [column])[0])[0] if column else table.label
     if not label:
         raise table.error("this row has no label; if it is rest, pass --continuous", 0)
     return label
@@ -150,12 +163,8 @@ def _cut_at_breaks(found: Found, split: bool | None) -> bool:
     tables = [recording.table for recording in found.recordings]
     if not tables:
         return False
-    files = Counter((r.spans[0].label, r.person) for r in found.recordings)
-    test = (
-        splitting.could_be_repetitions
-        if max(files.values()) == 1
-        else splitting.looks_like_repetitions
-    )
+    one_each = len({recording.spans[0].label for recording in found.recordings}) == len(tables)
+    test = splitting.could_be_repetitions if one_each else splitting.looks_like_repetitions
     usually = 2 * sum(map(test, tables)) >= len(tables) if split is None else split
     usual, recordings = float(np.median(list(map(len, tables)))), []
     for _, group in groupby(found.recordings, lambda recording: recording.table.source):

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from gesturebook.common.errors import DataError, GesturebookError
 from gesturebook.recogniser.recordings.formats.json_files import listed_labels
+from gesturebook.recogniser.recordings.listing import is_litter
 from gesturebook.recogniser.recordings.names import PERSON, RECORDING, SENSOR, plain_name
-from gesturebook.recogniser.recordings.takes import Take, is_litter
+from gesturebook.recogniser.recordings.takes import Take
 
 LABEL, WHO, TAKE, ANY = LEVELS = ("label", "person", "take", "any")
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
@@ -112,8 +113,13 @@ def _guessed_levels(root: Path, takes: list[Take], notes: list[str]) -> list[str
         notes.append("the classes are numbers; if those count takes, pass --layout label/take")
     elif initials:
         notes.append("the classes look like people; if they are, pass --layout label/person")
-    elif levels == [LABEL] and _have_labels(takes) and not re.search(r"\d", takes[0].path.stem):
-        notes.append("folders give the classes; if the files' names do, pass --layout person")
+    elif LABEL in levels and _have_labels(takes) and not re.search(r"\d", takes[0].path.stem):
+        other = "/".join(WHO if level == LABEL else ANY for level in levels)
+        notes.append(f"folders give the classes; if the files' names do, pass --layout {other}")
+        if levels[-1] == TAKE:
+            notes.append(
+                f"if a take's files are its sensors, pass --layout {'/'.join(map(str, levels))}"
+            )
     return [level or ANY for level in levels]
 
 

@@ -28,11 +28,13 @@ MAYBE_CLOCK = re.compile(
 NAMELESS = re.compile(r"unnamed_\d+|")  # as pandas writes and reads its index
 LABELS = ("label", "gesture", "class", "sign", "target", "action", "activity")  # likeliest first
 LABEL = re.compile(rf"({'|'.join(LABELS)})(_?(id|name))?")
-PERSON = re.compile(rf"(subject|person|user|participant|signer|actor){_NUMBERED}")
+PERSON = re.compile(rf"(subject|subj|person|user|participant|signer|actor){_NUMBERED}")
 RECORDING = re.compile(
     r"(recording|rec|take|trial|rep|repetition|attempt|run|session|clip|video|file|instance"
     rf"|example|segment|series|sample|seq|sequence){_NUMBERED}|id"
 )
+# Of those, the ones that may instead count rows or landmarks.
+MAYBE_RECORDING = re.compile(r"id|(sample|seq|sequence)(_?(no|nr|num|number|idx|index))?")
 LANDMARK = re.compile(rf"(landmark|keypoint|joint|marker|bone|sensor)(_?(name|type)|{_NUMBERED})")
 PART = re.compile(r"type|kind|part|hand|handedness|side")  # of the body, that a landmark is on
 SENSOR = re.compile(

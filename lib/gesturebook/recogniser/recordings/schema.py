@@ -135,7 +135,7 @@ def rates(columns: Columns, tables: Sequence[Table]) -> list[float]:
         if table.rate:
             found.append(table.rate)
         elif (time := columns.find(table).time) is not None:
-            step = clocks.pace(np.sort(clocks.readings(table, time)))
+            step = clocks.pace(clocks.readings(table, time))
             unit = clocks.unit_of(table, time)
             found += [1 / (step * unit)] if unit and step > 0 else []
     return found

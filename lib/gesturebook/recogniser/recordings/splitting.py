@@ -37,6 +37,7 @@ def key_columns(table: Table, label: int | None) -> list[int]:
     """Those that change from one recording to the next: ids, people, and `label` if it is given."""
     named = [*table.named(names.RECORDING), *table.named(names.PERSON)]
     keys = [i for i in named if table.is_whole(i) and _has_runs(table.codes(i))]
+    keys += _scattered_ids(table)
     if label is None:
         return keys
     # An id of any name has one stretch of rows for each value, and no stretch has two labels.
@@ -47,6 +48,14 @@ def key_columns(table: Table, label: int | None) -> list[int]:
             if (steps >= 0).all() and steps[changes].all():
                 keys.append(column)
     return [label, *keys]
+
+
+def _scattered_ids(table: Table) -> list[int]:
+    """As in a table that was sorted by time."""
+    named = set(table.named(names.RECORDING)) - set(table.named(names.MAYBE_RECORDING))
+    codes = {i: table.codes(i) for i in sorted(named) if table.is_whole(i)}
+    recur = [i for i, own in codes.items() if 0 < own.max() < len(table) / _LEAST_ROWS]
+    return [i for i in recur if not _has_runs(codes[i])]
 
 
 def _has_runs(codes: np.ndarray) -> bool:
@@ -62,7 +71,7 @@ def recordings_in(table: Table, keys: Sequence[int], gather: bool = False) -> li
     parts = [table]
     if keys:
         codes = pd.DataFrame({key: table.codes(key) for key in keys})
-        if gather:
+        if gather or _scattered_ids(table):
             parts = [table.rows(rows) for rows in codes.groupby(list(codes)).indices.values()]
         else:
             parts = _cut(table, np.flatnonzero(np.diff(codes, axis=0).any(1)) + 1)
@@ -96,14 +105,14 @@ def section_lengths(table: Table) -> np.ndarray:
 
 def could_be_repetitions(table: Table) -> bool:
     lengths = section_lengths(table)
-    alike = lengths.std() < 0.5 * lengths.mean()
-    return bool(len(lengths) > 1 and np.median(lengths) >= 5 and alike)
+    return bool(len(lengths) > 1 and np.median(lengths) >= 5)
 
 
 def looks_like_repetitions(table: Table) -> bool:
     """Rows that were lost leave stretches of any length, and a clock that runs on as before."""
     lengths = section_lengths(table)
-    if not (could_be_repetitions(table) and len(lengths) > 2 and lengths.min() > lengths.max() / 3):
+    alike = lengths.std() < 0.5 * lengths.mean() and lengths.min() > lengths.max() / 3
+    if not (could_be_repetitions(table) and len(lengths) > 2 and alike):
         return False
     if (time := clocks.find_time(table)) is None or table.sections is None:
         return True

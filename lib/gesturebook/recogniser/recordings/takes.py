@@ -1,6 +1,5 @@
 """Which files belong together: a take is one file, or one for each frame or each sensor."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,17 +13,12 @@ import numpy as np
 from gesturebook.common.errors import DataError
 from gesturebook.recogniser.recordings import clocks, formats, sensors
 from gesturebook.recogniser.recordings.formats import arrays, json_files
-from gesturebook.recogniser.recordings.names import SENSOR, plain_name, some
+from gesturebook.recogniser.recordings.listing import recordings_by_folder
+from gesturebook.recogniser.recordings.names import SENSOR, plain_name
 from gesturebook.recogniser.recordings.table import Table
 
 Kind = Literal["file", "frame", "sensor"]  # what each of a take's files holds
 
-MAX_FILES = 2_000_000
-_LITTER = re.compile(
-    r"\.|~\$|__macosx|(readme|licen[cs]e)(\.|$)|thumbs\.db|desktop\.ini|info\.labels", re.I
-)
-# What Sensor Logger and phyphox put beside their measurements.
-_ABOUT_A_TAKE = re.compile(r"/((study)?metadata|annotation|meta/(device|time))\.csv$", re.I)
 _SENSOR_WORD = re.compile(
     r"(?<![a-z])(acc(el(erometer|eration)?)?|gyr(o(scope)?)?|mag(netometer)?|emg|imu)(?![a-z])"
 )
@@ -55,17 +49,14 @@ def find_takes(
     """`by_folder` says whether a folder is one take. A model's `channels` help to tell."""
     if not path.is_dir():
         return [Take(path, [path])]
-    folders = _recordings_by_folder(path, notes)
+    folders = recordings_by_folder(path, notes)
     takes = _openpose_takes(folders)
     if rest := {folder: files for folder, files in folders.items() if not _is_openpose(files)}:
-        sample = list(rest.items())[:: max(1, len(rest) // 3)]
         prefixed = any(_SENSOR_WORD.match(channel) for channel in channels)
         if by_folder is None and (prefixed or not channels) and (named := _named_takes(rest)):
             return takes + named
         if by_folder is None:
-            by_folder = _hold_frames(sample, channels) or _hold_sensors(
-                list(rest.values()), channels
-            )
+            by_folder = _hold_frames(rest, channels) or _hold_sensors([*rest.values()], channels)
         for folder, files in rest.items():
             if by_folder and all(file.suffix.lower() == ".npy" for file in files):
                 takes.append(Take(folder, sorted(files, key=_frame_number), "frame"))
@@ -74,34 +65,6 @@ def find_takes(
             else:
                 takes += [Take(file, [file]) for file in files]
     return takes
-
-
-def is_litter(name: str) -> bool:
-    return bool(_LITTER.match(name))
-
-
-def _recordings_by_folder(root: Path, notes: list[str]) -> dict[Path, list[Path]]:
-    found: dict[Path, list[Path]] = {}
-    others, count = defaultdict(list), 0
-    for parent, folders, names in os.walk(root, followlinks=True):
-        real = Path(parent).resolve()  # a link to a folder above would never end
-        wanted = (name for name in sorted(folders) if not is_litter(name))
-        folders[:] = [name for name in wanted if not real.is_relative_to((real / name).resolve())]
-        if (count := count + len(names)) > MAX_FILES:
-            raise DataError(root, f"has more than {MAX_FILES:,} files, the limit for one folder")
-        files = []
-        for file in (Path(parent, name) for name in sorted(names) if not is_litter(name)):
-            if formats.is_recording(file) and not _ABOUT_A_TAKE.search(file.as_posix()):
-                files.append(file)
-            elif file.suffix.lower() != ".asf" and not _ABOUT_A_TAKE.search(file.as_posix()):
-                others[file.suffix.lower()].append(file)
-        found |= {Path(parent): files} if files else {}
-    unread = [f"{len(files)} like {files[0].relative_to(root)}" for files in others.values()]
-    if not found:
-        has = f", only {some(unread)}" * bool(unread)
-        raise DataError(root, f"holds no recordings{has}; {formats.READABLE}")
-    notes += [f"files of other formats passed over: {some(unread)}"] * bool(unread)
-    return found
 
 
 def _frame_number(file: Path) -> tuple[int, str]:
@@ -143,20 +106,18 @@ def _grouped(groups: Mapping[tuple[Path, str], list[Path]], kind: Kind) -> list[
     return [Take(f / name if shared else f, own, kind) for (f, name), own in sorted(groups.items())]
 
 
-def _hold_frames(folders: list[tuple[Path, list[Path]]], channels: Sequence[str]) -> bool:
+def _hold_frames(folders: dict[Path, list[Path]], channels: Sequence[str]) -> bool:
     """Numbered arrays of one shape, in numbered folders, that do not run in time themselves."""
     votes = []
-    for folder, files in folders:
-        if len(files) < 2 or not all(
-            f.suffix == ".npy" and _frame_number(f)[0] >= 0 for f in files
-        ):
+    for folder, files in [*folders.items()][:: max(1, len(folders) // 3)]:
+        numbered = all(file.suffix == ".npy" and _frame_number(file)[0] >= 0 for file in files)
+        if len(files) < 2 or not numbered:
             return False
         with suppress(DataError):
             frames = [arrays.load(file).squeeze() for file in sorted(files, key=_frame_number)[:20]]
             frames = [frame for frame in frames if frame.size]
-            if len({frame.shape for frame in frames}) != 1 or not arrays.is_frame_shape(
-                frames[0].shape
-            ):
+            shapes = {frame.shape for frame in frames}
+            if len(shapes) != 1 or not arrays.is_frame_shape(shapes.pop()):
                 return False
             values = np.nan_to_num(frames)
             if channels:
@@ -177,7 +138,8 @@ def _hold_sensors(folders: list[list[Path]], channels: Sequence[str]) -> bool:
     if len(usual) < 2 or 2 * count <= len(folders) or len(folders) < 2:
         return False
     kinds = {re.sub(r"\d", "", stem) for stem in usual}
-    if len(kinds) > 1 and any(map(SENSOR.search, usual)):
+    sensors_named = {found[0] if (found := SENSOR.search(kind)) else "" for kind in kinds}
+    if len(sensors_named) > 1:
         return True
     try:
         tables = [formats.read_file(file)[0] for file in folders[listings.index(usual)][:3]]

@@ -11,9 +11,9 @@ import torch
 
 from gesturebook.common.runtime import using_threads
 from gesturebook.common.spans import Event
-from gesturebook.recogniser.recordings.repair import LiveRepair
 from gesturebook.recogniser.recordings.schema import Schema
 from gesturebook.recogniser.recordings.table import as_table, of_frame
+from gesturebook.recogniser.streams.live_repair import LiveRepair
 from gesturebook.recogniser.streams.spotter import AFTER, BEFORE, SMOOTHED, THREADS, Spotter
 from gesturebook.recogniser.streams.suppression import PATIENCE, NonMaximumSuppression
 from gesturebook.recogniser.streams.watch import Watch

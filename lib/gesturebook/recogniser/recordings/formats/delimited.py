@@ -118,12 +118,18 @@ def _row(source: object, line: int, text: str, dialect: Dialect, report: Report)
                 return []
         elif used_cells(cells) == 1 and dialect.header:  # a time at which nothing was tracked
             return [cells[0], *[""] * (width - 1)]
-        elif dialect.separator == " " and not is_number(cells[0]) and report is refuse:
-            return []  # as "take 2"
+        elif report is refuse and _is_caption(cells, dialect):
+            return []
         raise ValueError(f"expected {width} values, found {len(cells)}")
     except ValueError as error:
         report(DataError(source, str(error), line))
         return [""] * width
+
+
+def _is_caption(cells: list[str], dialect: Dialect) -> bool:
+    """As "take 2" is."""
+    worded = not (is_number(cells[0]) or is_blank(cells[0]) or 0 in dialect.text_columns)
+    return worded and sum(map(is_number, cells)) == 1
 
 
 def _has_values(cells: list[str], dialect: Dialect) -> bool:

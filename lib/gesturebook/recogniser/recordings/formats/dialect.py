@@ -177,7 +177,7 @@ def _header(above: Sequence[Line], separator: str, width: int) -> tuple[int, lis
     if not wide:
         return 0, None
     place = wide[-1]
-    while place - 1 in wide and all(_UNIT.fullmatch(c.casefold()[:40]) for c in rows[place][1]):
+    while place - 1 in wide and _are_units(rows[place][1]):
         place -= 1
     names = rows[place][1]
     for _, groups in reversed(rows[:place][-_HEADER_LINES:]):  # as "nose" stands over "x" and "y"
@@ -190,6 +190,11 @@ def _header(above: Sequence[Line], separator: str, width: int) -> tuple[int, lis
             joined.append(f"{group} {name}" if name else "")
         names = joined
     return rows[wide[-1]][0] + 1, names
+
+
+def _are_units(cells: list[str]) -> bool:
+    units = [bool(_UNIT.fullmatch(cell.casefold()[:40])) for cell in cells if cell.strip()]
+    return 2 * sum(units) > len(units)
 
 
 def _could_name(cells: list[str], width: int) -> bool:
