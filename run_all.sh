@@ -48,12 +48,19 @@ else
     # A second run_all.sh waits here for the first one's set-up.
     if command -v flock >/dev/null; then flock 9; fi
     if [[ $(cat "$root/.venv/installed" 2>/dev/null) != "$stamp" ]]; then
-      python3 -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and
-        "error: python3 is older than 3.11.4; see --python, or environment.yml")'
+      python3 -c 'import sys; sys.exit(sys.version_info < (3, 11, 5) and
+        "error: python3 is older than 3.11.5; see --python, or environment.yml")'
       echo "Setting up $root/.venv (a few minutes, once)" >&2
+      if [[ $(uname) == Linux && ${PIP_EXTRA_INDEX_URL:-} != */whl/cpu* ]]; then
+        cat >&2 <<EOF
+PyPI's torch for Linux comes with CUDA, and is about 3 GB to download. Without an NVIDIA GPU,
+you can stop now and get the much smaller build for CPUs:
+  PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu $0
+EOF
+      fi
       python3 -m venv "$root/.venv"
       cd "$root"
-      "$python" -m pip install --quiet -c constraints.txt -e ".[notebooks,test]"
+      "$python" -m pip install -c constraints.txt -e ".[notebooks,test]" >&2
       echo "$stamp" >.venv/installed
     fi
   ) 9<"$root/pyproject.toml"

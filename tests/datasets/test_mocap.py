@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import formats
 from formats import AMC, ASF, BVH
+from gesturebook.common import settings
 from gesturebook.common.errors import DataError, DataWarning
 from gesturebook.common.geometry import euler
 from gesturebook.datasets import catalog, hdm05
@@ -144,6 +145,20 @@ def test_damage_gives_positions_or_a_data_error(tmp_path, asf, amc, text):
 def test_cuts_merge_into_the_papers_classes(cut, merged):
     assert len(hdm05.CLASSES) == 65
     assert hdm05.merged_class(cut) == merged
+
+
+def test_one_truncated_cut_among_many_is_left_out(real, capsys, tmp_path):
+    source = real("hdm05").source
+    files = catalog.find_files(source, settings.data_folder() / "hdm05")
+    cut = min((key for key in files if key.endswith(".amc")), key=lambda k: files[k].stat().st_size)
+    (tmp_path / "cut.amc").write_bytes(files[cut].read_bytes()[:-99])
+    few = {key: file for key, file in files.items() if key.endswith(".asf")}
+    few[cut] = tmp_path / "cut.amc"
+    with pytest.raises(DataError, match=r"cut\.amc"):
+        hdm05.read(few)
+    many = {cut.replace("_120", f"{i}_120"): files[cut] for i in range(100)}
+    assert len(hdm05.read(few | many)) == 100
+    assert "Left out of HDM05" in capsys.readouterr().err
 
 
 def test_full_takes_are_refused(tmp_path, data_folder):

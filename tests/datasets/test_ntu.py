@@ -1,4 +1,5 @@
 import contextlib
+import re
 from itertools import product
 
 import numpy as np
@@ -92,12 +93,32 @@ def test_the_zip_or_its_folder_is_read_in_place(tmp_path, data_folder, write, na
     data = catalog.load("ntu")
     assert (data.state, data.counts) == ("partial", "12 of 56,578 clips, 3 classes, 24 frames")
     assert data.clips.iloc[3].tolist() == ["S001C001P003R001A001", "drink", "p003", "test", "test"]
-    assert all(path.is_symlink() for path in data_folder.glob("ntu/[sl]*"))
+    assert not [*data_folder.glob("ntu/[sl]*")]
 
     (tmp_path / name).rename(tmp_path / f"moved-{name}")
     assert "is gone" in catalog.status(data.source)[1]
     install.add([tmp_path / f"moved-{name}"])
     assert catalog.load("ntu").fingerprint == data.fingerprint
+
+
+def test_symbolic_links_of_an_earlier_release_are_read_and_replaced(tmp_path, data_folder):
+    packed = formats.write_zip(tmp_path / "my.zip", samples())
+    install.add([packed, formats.write_folder(tmp_path / "list", LIST)])
+    (key,) = catalog.linked_files(data_folder / "ntu")
+    (data_folder / "ntu" / catalog.LINKS).unlink()
+    (data_folder / "ntu" / key).symlink_to(packed)
+    assert len(catalog.load("ntu").X) == 12
+    (tmp_path / "elsewhere").mkdir()
+    install.add([packed.rename(tmp_path / "elsewhere/my.zip")])
+    assert len(catalog.load("ntu").X) == 12
+
+
+def test_the_lists_older_name_is_known_and_a_body_of_zeros_is_absent(tmp_path, data_folder):
+    text = skeleton([[(A, 1)], [(A, 7)], [(A, 2)]])
+    zeroed = re.sub(r"(?m)^7\.\d 1 3 ", "0 0 0 ", text)
+    older = {"samples_with_missing_skeletons.txt": "S001C002P005R002A008\n"}
+    install.add([formats.write_zip(tmp_path / "my.zip", samples(zeroed) | older)])
+    assert {len(x) for x in catalog.load("ntu").X} == {2}
 
 
 def test_an_error_in_a_zip_names_both_files(tmp_path, data_folder):

@@ -79,6 +79,7 @@ def test_a_step_stays_on_its_device_and_never_waits(monkeypatch, model, data, mo
 def test_small_folds_share_two_gpus(monkeypatch, model, gigabytes, small, expected):
     card = SimpleNamespace(total_memory=gigabytes << 30)
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr("gesturebook.evaluation.runs.workers.has_usable_gpu", lambda: True)
     monkeypatch.setattr("torch.cuda.get_device_properties", lambda _: card)
     monkeypatch.setattr("joblib.cpu_count", lambda: 16)
     monkeypatch.setattr(workers, "_SMALL", small)
@@ -88,6 +89,7 @@ def test_small_folds_share_two_gpus(monkeypatch, model, gigabytes, small, expect
 def test_each_worker_gets_one_of_the_visible_gpus(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr("gesturebook.evaluation.runs.workers.has_usable_gpu", lambda: True)
 
     def report(model, X, y):
         (tmp_path / f"{os.getpid()}.pid").touch()

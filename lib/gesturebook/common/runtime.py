@@ -1,7 +1,9 @@
 """Torch's device, random state and threads."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import torch
@@ -9,7 +11,24 @@ from torch import Tensor
 
 
 def pick_device(name: str | None) -> torch.device:
-    return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    return torch.device(name or ("cuda" if has_usable_gpu() else "cpu"))
+
+
+@cache
+def has_usable_gpu() -> bool:
+    """A build of torch may see a card that it has no kernels for."""
+    if not torch.cuda.is_available():
+        return False
+    try:
+        torch.ones(2, device="cuda").sum().item()
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        print(
+            f"Using the CPU, as torch {torch.__version__} fails on the GPU: {cause}",
+            file=sys.stderr,
+        )
+        return False
+    return True
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:

@@ -11,6 +11,9 @@ import pandas as pd
 
 from gesturebook.datasets.skeletons import Skeleton
 
+# The share of its clips by which a copy may be off, of a set whose content is not known.
+LEEWAY = 0.01
+
 
 @dataclass(frozen=True)
 class Clip:

@@ -1,5 +1,6 @@
 """The known datasets, and loading them from the data folder."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -20,6 +21,8 @@ from gesturebook.datasets import (
 )
 from gesturebook.datasets.base import Dataset, Source
 from gesturebook.datasets.store import cache
+
+LINKS = ".linked.json"  # a list, since Windows lets few users make symbolic links
 
 SOURCES = {
     source.name: source
@@ -68,11 +71,10 @@ def status(source: Source) -> tuple[str, str]:
 
 def describe(source: Source) -> str:
     state, details = status(source)
-    advice = (
-        ""
-        if state == "complete"
-        else f"\n{'':21}{source.how_to_get[0].upper()}{source.how_to_get[1:]}"
-    )
+    # A download has given what it could, if it gave a part.
+    only_part = state != "missing" and any(route.subset for route in source.routes)
+    way = source.by_hand if only_part else source.how_to_get
+    advice = "" if state == "complete" else f"\n{'':21}{way[0].upper()}{way[1:]}"
     return f"{source.name:10} {state:9} {source.title}: {details}{advice}"
 
 
@@ -89,12 +91,19 @@ def read_folder(source: Source, folder: Path) -> Dataset:
 
 
 def find_files(source: Source, folder: Path) -> dict[str, Path]:
-    found = {}
+    found = linked_files(folder)
     for parent, _, names in os.walk(folder, followlinks=True):
         for name in names:
             if key := match(source, f"{parent[len(str(folder)) :]}/{name}"):
                 found[key] = Path(parent, name)
     return dict(sorted(found.items()))
+
+
+def linked_files(folder: Path) -> dict[str, Path]:
+    """Those that are too large to copy, and are read where they lie."""
+    listing = folder / LINKS
+    links = json.loads(listing.read_text()) if listing.exists() else {}
+    return {key: Path(path) for key, path in links.items()}
 
 
 def match(source: Source, path: str) -> str | None:

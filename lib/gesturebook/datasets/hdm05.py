@@ -5,6 +5,7 @@ root's up and forward axes and so carry its orientation.
 """
 
 import re
+import sys
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
@@ -14,8 +15,8 @@ import numpy as np
 from gesturebook.common.errors import DataError, MissingDataError
 from gesturebook.common.geometry import euler
 from gesturebook.datasets.amc import read_amc
-from gesturebook.datasets.asf import read_asf
-from gesturebook.datasets.base import Clip, Route, Source, github_mirror
+from gesturebook.datasets.asf import Rig, read_asf
+from gesturebook.datasets.base import LEEWAY, Clip, Route, Source, github_mirror
 from gesturebook.datasets.generated import seeded, waves
 from gesturebook.datasets.kinematics import Motion, forward
 from gesturebook.datasets.skeletons import Skeleton, chain
@@ -94,21 +95,29 @@ def read(files: Mapping[str, Path]) -> list[Clip]:
     for actor, rig in rigs.items():
         if rig.skeleton.parents != _BODY.parents:
             raise DataError(files[f"hdm_{actor}.asf"], "these are not the bones of HDM05")
-    clips = []
-    for name, path in files.items():
-        if name.endswith(".amc"):
-            _, actor, cut, *_ = name.split("_")
-            if re.fullmatch(r"\d\d-\d\d\w?", cut):
-                raise DataError(
-                    path, "this is a full take; the cuts (HDM05_cut_amc.zip) are needed"
-                )
-            if (label := merged_class(cut)) is None:
-                raise DataError(path, f"{cut!r} is not a class of the HDM05 cuts")
-            if actor not in rigs:
-                raise MissingDataError(f"HDM_{actor}.asf is missing")
-            frames = _points(read_amc(path, rigs[actor]), _METRES_PER_INCH)
-            clips.append(Clip(name[4:-8], label, actor, frames))
+    cuts = {name: path for name, path in files.items() if name.endswith(".amc")}
+    clips, errors = [], []
+    for name, path in cuts.items():
+        try:
+            clips.append(_cut(name, path, rigs))
+        except DataError as error:
+            errors.append(error)
+            if len(errors) > LEEWAY * len(cuts):
+                raise errors[0] from None
+    for unread in errors:
+        print(f"Left out of HDM05: {unread}", file=sys.stderr)
     return clips
+
+
+def _cut(name: str, path: Path, rigs: Mapping[str, Rig]) -> Clip:
+    _, actor, cut, *_ = name.split("_")
+    if re.fullmatch(r"\d\d-\d\d\w?", cut):
+        raise DataError(path, "this is a full take; the cuts (HDM05_cut_amc.zip) are needed")
+    if (label := merged_class(cut)) is None:
+        raise DataError(path, f"{cut!r} is not a class of the HDM05 cuts")
+    if actor not in rigs:
+        raise MissingDataError(f"HDM_{actor}.asf is missing")
+    return Clip(name[4:-8], label, actor, _points(read_amc(path, rigs[actor]), _METRES_PER_INCH))
 
 
 def _points(motion: Motion, to_metres: float) -> np.ndarray:
@@ -142,6 +151,7 @@ def generate() -> list[Clip]:
 
 
 _SITE = "https://resources.mpi-inf.mpg.de/HDM05"
+_CUTS = f"{_SITE}/cuts/HDM05_cut_amc.zip"
 SOURCE = Source(
     name="hdm05",
     title="HDM05",
@@ -152,7 +162,8 @@ SOURCE = Source(
     generate=generate,
     n_clips=2337,
     routes=(
-        Route([f"{_SITE}/cuts/HDM05_cut_amc.zip"]),
+        Route([_CUTS]),
+        Route([f"https://web.archive.org/web/20250718id_/{_CUTS}"]),
         github_mirror(
             "zhangchi8620/JointLearning-HDM05",
             "b252ad65598e052c38f49490c1ac9dbadc283fd3",

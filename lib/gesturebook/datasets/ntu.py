@@ -35,7 +35,7 @@ TEST_CLIPS = {"cross_subject": 16_487, "cross_view": 18_932}
 MAX_BODIES = 32  # tracking ids in a file; the sensor follows six at a time
 
 _SAMPLE = r"s0(?:0\d|1[0-7])c00[1-3]p\d{3}r\d{3}a0(?:0[1-9]|[1-5]\d|60)"
-_DROPPED = r"ntu[\w-]*missing[_-]skeletons\.txt"
+_DROPPED = r"(?:ntu[\w-]*|samples_with_)missing[_-]skeletons\.txt"
 _JOINTS, _SPINE_MID, _FILES_A_TASK = 25, 1, 250
 
 Place = tuple[Path, str | None]  # a file, or a zip and a name within it
@@ -108,12 +108,12 @@ def _content(path: Path, member: str | None) -> bytes:
 
 
 def parse(content: bytes, place: object) -> np.ndarray:
-    """The steps of one `.skeleton` file. A body with a NaN counts as absent from that frame."""
+    """The steps of one `.skeleton` file. A body with a NaN, or only zeros, is absent."""
     lines = content.decode("utf-8-sig", "replace").rstrip().split("\n")
     frames, ids, starts = _layout(lines, place)
     joints = _joints(lines, starts, place)
     sightings: dict[str, dict[int, int]] = defaultdict(dict)  # body -> frame -> index of joints
-    for i in np.flatnonzero(np.isfinite(joints).all((1, 2))).tolist():
+    for i in np.flatnonzero(np.isfinite(joints).all((1, 2)) & joints.any((1, 2))).tolist():
         sightings[ids[i]].setdefault(frames[i], i)
     if not 0 < len(sightings) <= MAX_BODIES:
         raise DataError(place, f"has {len(sightings)} usable bodies; expected 1 to {MAX_BODIES}", 1)
@@ -198,9 +198,8 @@ SOURCE = Source(
     title="NTU RGB+D",
     credit="Shahroudy et al., 2016",
     homepage=(
-        "https://rose1.ntu.edu.sg/dataset/actionRecognition/ (nturgbd_skeletons_s001_to_s017.zip, "
-        "by request) with NTU_RGBD_samples_with_missing_skeletons.txt from "
-        "https://github.com/shahroudy/NTURGB-D"
+        "https://github.com/shahroudy/NTURGB-D (it links nturgbd_skeletons_s001_to_s017.zip, and "
+        "has Matlab/NTU_RGBD_samples_with_missing_skeletons.txt)"
     ),
     pattern=rf"{_SAMPLE}\.skeleton|{_DROPPED}|(linked-|nturgbd_skeletons)\w*\.zip",
     read=read,

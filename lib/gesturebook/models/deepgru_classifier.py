@@ -149,7 +149,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
         check_is_fitted(self)
         logits = self._map(self.network_, self._steps(check_clips(X, self.n_features_in_)))
-        return torch.stack(logits).double().softmax(1).cpu().numpy()
+        return torch.stack(logits).cpu().double().softmax(1).numpy()
 
     def predict(self, X: Sequence[Any]) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)

@@ -1,10 +1,13 @@
 import os
+import re
 import tarfile
 import threading
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
+import psutil
 import pytest
 
 import formats
@@ -13,6 +16,7 @@ from gesturebook.datasets import catalog
 from gesturebook.datasets.base import Route
 from gesturebook.datasets.store import archives, install
 from gesturebook.datasets.store.download import download
+from gesturebook.datasets.store.staging import Stage
 
 SBU_FILE = "s01s02/01/001/skeleton_pos.txt"
 
@@ -124,10 +128,42 @@ def served(tmp_path, data_folder, monkeypatch):
 BAD_ROUTES = ("gone.zip", "page.zip", "half.zip", "altered.zip")
 
 
-def test_download_falls_back_to_the_mirror(served):
+def test_download_falls_back_to_the_mirror_and_says_why(served, capsys):
     source = served(*BAD_ROUTES, "mirror.tar.gz")
     download(source)
     assert catalog.status(source)[0] == "complete"
+    assert re.findall(r"Could not use \S+/(\S+):", capsys.readouterr().err) == list(BAD_ROUTES)
+
+
+@pytest.mark.parametrize("published", [3, 5])
+def test_a_copy_of_unknown_content_may_be_a_few_clips_off(served, capsys, monkeypatch, published):
+    source = replace(served("mirror.tar.gz"), fingerprint=None, n_clips=published)
+    with pytest.raises(MissingDataError):
+        download(source)
+    monkeypatch.setattr("gesturebook.datasets.store.download.LEEWAY", 0.4)
+    download(source)
+    assert f"which has 4 of {published} clips" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="lists the memory maps")
+def test_nothing_is_linked_or_moved_while_it_is_mapped(served, tmp_path, monkeypatch):
+    """Windows allows neither."""
+    commit = Stage.commit
+
+    def checked(stage):
+        assert not [m.path for m in psutil.Process().memory_maps() if ".staging" in m.path]
+        commit(stage)
+
+    monkeypatch.setattr(Stage, "commit", checked)
+    monkeypatch.delattr(Path, "symlink_to")
+    download(source := served("mirror.tar.gz"))
+    install.add([formats.write_zip(tmp_path / "more.zip", formats.sbu(["s03s04"]))])
+    assert len(catalog.load(source.name).X) == 6
+
+
+def test_a_rar_is_named(tmp_path, data_folder):
+    with pytest.raises(DataError, match=r"DHG\.RAR: a \.RAR cannot be read; unpack it"):
+        install.add([formats.write_folder(tmp_path / "downloads", {"DHG.RAR": "Rar!"})])
 
 
 def test_a_failed_download_gives_each_cause_and_the_way_by_hand(served, data_folder):

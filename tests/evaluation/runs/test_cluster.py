@@ -1,11 +1,13 @@
 """A real scheduler and two workers on loopback."""
 
 import json
+import re
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -81,3 +83,25 @@ def test_a_killed_worker_loses_and_doubles_no_fold(tmp_path, address, monkeypatc
 def test_a_bad_address_is_named(tmp_path):
     with pytest.raises(GesturebookError, match="no Dask scheduler answers at nonsense://"):
         run(tmp_path, folds=1, scheduler="nonsense://127.0.0.1:1")
+
+
+def test_the_manuals_command_gives_each_of_many_cores_a_worker(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/scaling.md").read_text()
+    options = re.search(r"dask worker \S+ ([^#]*)", manual)[1].split()
+    script = """
+import dask.system
+dask.system.CPU_COUNT = 64
+from distributed.cli import dask_worker
+
+class Nanny:  # counts the workers, and starts none
+    def __init__(self, *_, nthreads, **__):
+        print(nthreads, flush=True)
+
+    def __await__(self):
+        dask_worker.os._exit(0)
+
+dask_worker.Nanny = Nanny
+dask_worker.main()
+"""
+    command = [sys.executable, "-c", script, "tcp://127.0.0.1:0", *options]
+    assert subprocess.check_output(command, cwd=tmp_path).split() == [b"1"] * 64

@@ -13,6 +13,7 @@ from pathlib import Path, PureWindowsPath
 from gesturebook.common.errors import DataError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
+UNREADABLE = (".rar", ".7z")
 MAX_FILE_BYTES = 64 * 2**20  # the largest file of any dataset has a few megabytes
 
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError)

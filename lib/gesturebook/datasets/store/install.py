@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def add(paths: Sequence[Path], only: str | None = None, skip_seen: bool = False)
         seen = json.loads(ledger.read_text()) if ledger.exists() else {}
         for path in paths:
             found = []
-            for bundle in _bundles(path):
+            for bundle in (bundles := _bundles(path)):
                 stamp = digest(
                     [(str(f.absolute()), f.stat().st_size, f.stat().st_mtime_ns) for f in bundle],
                     [s.name for s in sources],
@@ -36,6 +37,11 @@ def add(paths: Sequence[Path], only: str | None = None, skip_seen: bool = False)
                 if before is None or not all((data_folder() / name).is_dir() for name in before):
                     seen[stamp] = stage.take(bundle)
                 found += seen[stamp]
+            packed = [f for b in bundles for f in b if f.suffix.lower() in archives.UNREADABLE]
+            if packed and not found:
+                raise DataError(packed[0], f"a {packed[0].suffix} cannot be read; unpack it first")
+            for file in packed:
+                print(f"{file}: passed over; to add a {file.suffix}, unpack it", file=sys.stderr)
             if not found:
                 raise DataError(path, f"holds no file of {', '.join(s.name for s in sources)}")
         for source in stage.touched:

@@ -1,20 +1,23 @@
 """New dataset files are gathered aside and parsed before any of them is kept."""
 
+import json
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from gesturebook.common.errors import DataError, MissingDataError
+from gesturebook.common.files import write_text
 from gesturebook.common.fingerprints import digest
 from gesturebook.common.settings import data_folder
 from gesturebook.datasets import catalog
-from gesturebook.datasets.base import Dataset, Source
-from gesturebook.datasets.store import archives
+from gesturebook.datasets.base import Source
+from gesturebook.datasets.store import archives, cache
 
 MAX_DATASET_BYTES = 4 * 2**30
 
@@ -40,10 +43,19 @@ class _Find:
     content: bytes | Path  # a path is linked to, not copied
 
 
+class Parsed(NamedTuple):
+    """Not the dataset itself: Windows cannot move a file while it is mapped into memory."""
+
+    state: str
+    clips: int
+    counts: str
+
+
 class Stage:
     def __init__(self, folder: Path, sources: Sequence[Source]) -> None:
         self.folder, self.sources = folder, sources
         self.origins: dict[Path, str] = {}  # of the new files
+        self.links: dict[str, dict[str, Path]] = defaultdict(dict)
         self.bytes: Counter[str] = Counter()
 
     @property
@@ -64,37 +76,44 @@ class Stage:
                 self._put(find)
         return sorted(names)
 
-    def parse(self, source: Source) -> Dataset | None:
+    def parse(self, source: Source) -> Parsed | None:
         """The dataset as it would be after `commit`, or None while it lacks a vital file."""
-        for key, installed in catalog.find_files(source, data_folder() / source.name).items():
-            link = self.folder / source.name / key
-            if link not in self.origins and installed.exists():
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(installed)
+        staged = self.folder / source.name
+        installed = catalog.find_files(source, data_folder() / source.name)
+        files = {key: file for key, file in installed.items() if file.exists()}
+        files |= catalog.find_files(source, staged) | self.links[source.name]
         try:
-            return catalog.read_folder(source, self.folder / source.name)
+            data = cache.read(source, dict(sorted(files.items())), staged / ".cache")
         except MissingDataError:
             return None
         except DataError as error:
             file, colon, member = str(error.file).partition(": ")
             origin = self.origins.get(Path(file), str(Path(file).resolve()))
             raise DataError(origin + colon + member, error.cause, error.line) from None
+        return Parsed(data.state, len(data.X), data.counts)
 
     def commit(self) -> None:
         for source in self.touched:
             staged, home = self.folder / source.name, data_folder() / source.name
+            installed, links = catalog.find_files(source, home), self.links[source.name]
+            if old := catalog.linked_files(home):
+                links = {
+                    k: f for k, f in old.items() if f.exists() and staged / k not in self.origins
+                } | links
+            if links or old:
+                write_text(staged / catalog.LINKS, json.dumps(links, default=str))
             if not home.exists():
                 staged.rename(home)
                 continue
-            installed = catalog.find_files(source, home)
-            new = [file for file in self.origins if file.is_relative_to(staged)]
-            for file in [*new, *staged.glob(".cache/*")]:
+            own = {key: file for key, file in installed.items() if file.is_relative_to(home)}
+            for file in [file for file in staged.rglob("*") if file.is_file()]:
                 key = file.relative_to(staged).as_posix()
-                target = installed.get(key, home / key)
+                target = own.get(key, home / key)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(target)
-            for moved_away in [file for file in installed.values() if not file.exists()]:
-                moved_away.unlink()
+            for key, file in own.items():  # symbolic links, which earlier releases made
+                if file.is_symlink() and (key in links or not file.exists()):
+                    file.unlink()
 
     def _owner(self, name: str) -> tuple[Source, str] | None:
         keys = ((source, catalog.match(source, name)) for source in self.sources)
@@ -142,10 +161,10 @@ class Stage:
             raise DataError(
                 find.origin, f"{name} would pass {MAX_DATASET_BYTES >> 30} GiB, the limit"
             )
-        target.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, bytes):
+            target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
         else:
-            target.symlink_to(content)
+            self.links[name][find.key] = content
         self.origins[target] = find.origin
         return name

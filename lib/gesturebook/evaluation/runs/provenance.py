@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from gesturebook.common.runtime import has_usable_gpu
 from gesturebook.common.settings import CHECKOUT
 from gesturebook.speed.switch import is_tuned
 
@@ -32,10 +33,11 @@ def commit() -> str | None:
 def hardware() -> dict[str, Any]:
     """All that decides how numbers are rounded, but for `libraries`."""
     switched_off = {} if is_tuned() else {"tuned": False}
+    on_gpu = torch.cuda.is_initialized() and has_usable_gpu()
     return switched_off | {
         "cpu": _processor(),
         "threads": torch.get_num_threads(),
-        "gpu": torch.cuda.get_device_name() if torch.cuda.is_initialized() else None,
+        "gpu": torch.cuda.get_device_name() if on_gpu else None,
         "torch": str(torch.__version__),
     }
 

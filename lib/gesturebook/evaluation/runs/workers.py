@@ -14,7 +14,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from gesturebook.common.fingerprints import PACKAGE, is_library
-from gesturebook.common.runtime import using_threads
+from gesturebook.common.runtime import has_usable_gpu, using_threads
 from gesturebook.evaluation.runs.jobs import Job, loaded_code
 from gesturebook.evaluation.runs.records import Record
 from gesturebook.speed import allocator
@@ -38,8 +38,9 @@ def share_out(jobs: Sequence[Job], workers: int | None) -> tuple[int, int]:
 def _gpu_places(jobs: Sequence[Job]) -> int:
     """How many of these jobs the GPUs hold at once; 0 if they use none."""
     datasets = {id(job.X): job.X for job in jobs if job.may_use_gpu}
-    if not (datasets and (gpus := torch.cuda.device_count())):
+    if not (datasets and has_usable_gpu()):
         return 0
+    gpus = torch.cuda.device_count()
     if any(sum(map(len, X)) > _SMALL for X in datasets.values()):
         return gpus
     memory = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in range(gpus))

@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 
 from gesturebook.common.errors import MissingDataError
+from gesturebook.common.runtime import has_usable_gpu
 from gesturebook.datasets import catalog
 from gesturebook.models.baselines.minirocket import MiniRocket
 from gesturebook.recogniser.classifier import GestureClassifier
@@ -44,7 +45,7 @@ def measure(setup: Setup) -> pd.DataFrame:
         method: _BarelyTrained(method, point_dim=3, random_state=0).fit(X, y)
         for method in ("auto", "kernel")
     }
-    if torch.cuda.is_available():
+    if has_usable_gpu():
         on_gpu = _OnGPU("deepgru", point_dim=3).fit(*few)
         models[f"deepgru, {torch.cuda.get_device_name()}"] = on_gpu
     peers = {"minirocket": MiniRocket().fit(X, y)} if find_spec("aeon") else {}
