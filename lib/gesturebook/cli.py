@@ -18,6 +18,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # whose tables cut long options short
 )
 app.add_typer(recogniser_app)
 data_app = typer.Typer(help="List, add and download datasets.")

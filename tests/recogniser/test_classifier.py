@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import estimator_checks
 
 from gesturebook import GestureClassifier
 from gesturebook.common import tensor_file
@@ -211,6 +212,30 @@ def test_arrays_with_time_last_are_refused(channels):
         )
 
 
+def test_networks_take_their_epochs_and_device():
+    classifier = GestureClassifier("deepgru", epochs=2, device="cpu").fit(*sensor(2, takes=1))
+    assert (len(classifier.model_.history_), classifier.model_.device_.type) == (2, "cpu")
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_estimator_cloneable,
+        estimator_checks.check_estimator_repr,
+        estimator_checks.check_valid_tag_types,
+        estimator_checks.check_no_attributes_set_in_init,
+        estimator_checks.check_parameters_default_constructible,
+        estimator_checks.check_do_not_raise_errors_in_init_or_set_params,
+        estimator_checks.check_get_params_invariance,
+        estimator_checks.check_set_params,
+        estimator_checks.check_mixin_order,
+        estimator_checks.check_estimators_unfitted,
+    ],
+)
+def test_scikit_learns_checks_that_need_no_two_dimensional_x(check):
+    check("GestureClassifier", GestureClassifier())
+
+
 def test_neither_new_settings_nor_a_failed_fit_change_a_fitted_model(tmp_path):
     X, y = sensor(6)
     classifier = GestureClassifier("kernel", random_state=0).fit(X, y)
@@ -239,6 +264,7 @@ def by_axis(x):
     ("settings", "X", "y"),
     [
         ({}, *sensor(5)),
+        ({"point_dim": 2}, [300 + 50 * x for x in sensor(2)[0]], sensor(2)[1]),
         ({}, [np.insert(x.astype(float), 1, 7, 1) + 1e8 for x in sensor(2)[0]], sensor(2)[1]),
         ({"point_dim": 3, "n_people": 2}, PAIRS.X[:64], PAIRS.y[:64]),
         (
@@ -255,7 +281,14 @@ def by_axis(x):
             FEW_Y,
         ),
     ],
-    ids=["channels", "constant and offset", "two people and networks", "mirror", "reordered"],
+    ids=[
+        "channels",
+        "one point",
+        "constant and offset",
+        "two people and networks",
+        "mirror",
+        "reordered",
+    ],
 )
 def test_onnx_takes_raw_frames_of_any_length(tmp_path, settings, X, y):
     classifier = GestureClassifier(random_state=0, **settings).fit(X, y)

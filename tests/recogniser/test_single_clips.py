@@ -1,5 +1,6 @@
 import copy
 import os
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,16 +16,16 @@ X, Y = PAIRS.X[::4], PAIRS.y[::4]
 
 @pytest.fixture(autouse=True)
 def _brief_training(monkeypatch):
-    def small(**settings):
-        return DeepGRUClassifier(widths=(16, 8), epochs=3, device="cpu", **settings)
-
+    small = partial(DeepGRUClassifier, widths=(16, 8), epochs=3)
     monkeypatch.setattr("gesturebook.recogniser.classifier.DeepGRUClassifier", small)
     monkeypatch.setattr("gesturebook.recogniser.experts.fast._MIN_BATCHES", 1)
 
 
 @pytest.mark.parametrize("method", ["kernel", "fast", "deepgru"])
 def test_the_compiled_path_equals_torch_at_any_length(method):
-    classifier = GestureClassifier(method, point_dim=3, n_people=2, random_state=0).fit(X, Y)
+    classifier = GestureClassifier(
+        method, point_dim=3, n_people=2, device="cpu", random_state=0
+    ).fit(X, Y)
     clips = [X[0], X[1][:1], X[2][:2], X[3].repeat(30, axis=0), X[4][::-1], X[5][[0] * 5]]
     alone = [classifier.predict_proba([clip])[0] for clip in clips]
     assert graphs._SESSIONS[classifier.model_] is not None

@@ -32,6 +32,25 @@ class Event(NamedTuple):
     confidence: float
 
 
+class TimedEvent(Event):
+    """An `Event` of a stream that has a clock or a rate. It unpacks as any other.
+
+    Attributes
+    ----------
+    start_seconds, end_seconds : float
+        Of its first row and its last.
+    """
+
+    start_seconds: float
+    end_seconds: float
+
+    @classmethod
+    def of(cls, event: Event, start_seconds: float, end_seconds: float) -> "TimedEvent":
+        timed = cls(*event)
+        timed.start_seconds, timed.end_seconds = start_seconds, end_seconds
+        return timed
+
+
 def from_json(text: str) -> list[Span]:
     return [Span(*span) for span in json.loads(text)]
 

@@ -8,8 +8,7 @@ import pandas as pd
 from sklearn.utils import check_random_state, column_or_1d
 
 
-def encode_labels(y: Any, n_clips: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each label's index among them."""
+def check_labels(y: Any, n_clips: int) -> np.ndarray:
     if (missing := pd.isna(np.asarray(y, object)).ravel()).any():
         raise ValueError(f"clip {missing.argmax()} has no label: y has None or NaN")
     labels = column_or_1d(y)
@@ -17,9 +16,14 @@ def encode_labels(y: Any, n_clips: int) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError("y mixes labels that are text with others")
     if fractions := [v for v in labels.tolist() if isinstance(v, float) and not v.is_integer()]:
         raise ValueError(f"y has continuous values, such as {fractions[0]}; labels name classes")
-    classes, codes = np.unique(labels, return_inverse=True)
-    if len(codes) != n_clips:
-        raise ValueError(f"X has {n_clips} clips but y has {len(codes)} labels")
+    if len(labels) != n_clips or not n_clips:
+        raise ValueError(f"X has {n_clips} clips but y has {len(labels)} labels")
+    return labels
+
+
+def encode_labels(y: Any, n_clips: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each label's index among them."""
+    classes, codes = np.unique(check_labels(y, n_clips), return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"training needs at least two classes; y has only {classes.tolist()}")
     return classes, codes

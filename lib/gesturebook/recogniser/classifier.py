@@ -3,21 +3,23 @@
 import warnings
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gesturebook.common.errors import DataWarning
-from gesturebook.common.pieces import Piece, cut
+from gesturebook.common.pieces import Piece
 from gesturebook.common.spans import Span, check_spans
 from gesturebook.models.baselines.jackknife import Jackknife
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
-from gesturebook.models.inputs import draw_seed, encode_labels
-from gesturebook.recogniser import model_file
+from gesturebook.models.inputs import check_labels, draw_seed
+from gesturebook.recogniser import model_file, rest
 from gesturebook.recogniser.ensemble import EnsembleConfig
 from gesturebook.recogniser.ensemble_classifier import EnsembleClassifier
 from gesturebook.recogniser.graphs import one_clip_proba
@@ -59,6 +61,12 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         The arrays' columns. DataFrames bring their own, and are matched by name.
     columns, ignore : sequence of str or int, optional
         The only channels, and columns that are none: names, patterns like "acc*", or indices.
+    rate : float, optional
+        The recordings' rows a second, if they have no clock.
+    epochs : int, optional
+        Of the method's networks.
+    device : str, optional
+        For `deepgru`; by default CUDA, if there is one. A loaded model picks anew.
     random_state : int, optional
 
     Attributes
@@ -85,6 +93,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         channel_names: Sequence[str] | None = None,
         columns: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
+        rate: float | None = None,
+        epochs: int | None = None,
+        device: str | None = None,
         random_state: int | None = None,
     ) -> None:
         self.method = method
@@ -94,13 +105,21 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         self.channel_names = channel_names
         self.columns = columns
         self.ignore = ignore
+        self.rate = rate
+        self.epochs = epochs
+        self.device = device
         self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = InputTags(two_d_array=False, three_d_array=True, allow_nan=True)
+        return tags
 
     def fit(self, X: Sequence[Any], y: Any, idle: Sequence[Any] = ()) -> Self:
         """`idle` has recordings of rest and other movement, for streams to pass over."""
         tables = as_tables(X, self.channel_names)
-        classes, codes = encode_labels(y, len(tables))
-        spans = [[Span(c, 0, len(t))] for t, c in zip(tables, classes[codes], strict=True)]
+        labels = check_labels(y, len(tables))
+        spans = [[Span(label, 0, len(t))] for t, label in zip(tables, labels, strict=True)]
         return self._fit(tables, spans, idle)
 
     def fit_continuous(
@@ -112,7 +131,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X has {len(tables)} recordings but spans has {len(spans)} lists")
         checked = [check_spans(own, len(tables[i]), i) for i, own in enumerate(spans)]
         labels = [span.label for own in checked for span in own if span.label is not None]
-        encode_labels(labels, len(labels))
+        check_labels(labels, len(labels))
         return self._fit(tables, checked, idle)
 
     @classmethod
@@ -129,6 +148,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         points = self.point_dim == "always" if isinstance(self.point_dim, str) else self.point_dim
         columns = judge(tables, labels, self.columns, self.ignore or (), points or False)
         schema = Schema.learn(columns, tables, spans, self.point_dim)
+        schema = replace(schema, rate=self.rate or schema.rate)
         mended = [schema.mend(table) for table in tables]
         fitted = copy(self)  # a fit that fails leaves the model as it was
         fitted._train(schema, mended, spans, idle)
@@ -144,8 +164,13 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
         self.settings_, self.schema_ = self.get_params(), schema
         whole = [(m.frames, m.spans(own)) for m, own in zip(mended, spans, strict=True)]
-        gestures = [(x[a:b], label) for x, own in whole for label, a, b in own if label is not None]
-        clips, y = [x for x, _ in gestures], [label for _, label in gestures]
+        known = [(x[a:b], label) for x, own in whole for label, a, b in own if label is not None]
+        clips, y = [x for x, _ in known], [label for _, label in known]
+        whole += [(schema.mend(t).frames, []) for t in as_tables(idle)] if len(idle) else []
+        pieces = rest.pieces(whole)
+        others = [piece.frames for piece in pieces if not piece.span]
+        if len(set(y)) == 1:
+            clips, y = rest.as_second_class(clips, y, others)
         if self.method == "deepgru" and (longest := max(map(len, clips))) > _LONGEST_FOR_DEEPGRU:
             raise ValueError(
                 f"clip {[*map(len, clips)].index(longest)} has {longest:,} frames, "
@@ -154,22 +179,19 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         self.layout_ = self._layout([schema.inputs(x) for x in clips], y)
         self.model_ = self._estimator().fit([self._inputs(x) for x in clips], y)
         self.classes_ = self.model_.classes_
-
-        whole += [(schema.mend(t).frames, []) for t in as_tables(idle)] if len(idle) else []
-        codes = {label: code for code, label in enumerate(self.classes_)}
-        usual = int(np.median([span.end - span.start for _, own in whole for span in own]))
-        pieces: list[Piece] = []
-        for x, own in whole:
-            pieces += cut(x, [s._replace(label=codes.get(s.label)) for s in own], usual)
-        others = [piece.frames for piece in pieces if not piece.span]
         self.schema_ = schema.with_ranges(clips, others, bool(self.layout_["point_dim"]))
-        pieces = [Piece(self._inputs(frames), span) for frames, span in pieces]
+        codes = {label: code for code, label in enumerate(self.classes_)}
+        pieces = [Piece(self._inputs(x), s and s._replace(label=codes[s.label])) for x, s in pieces]
         self.spotter_: Material | Spotter = Material(pieces, draw_seed(self.random_state))
 
-    def stream(self) -> Stream:
-        """A fresh `Stream`. After `fit`, the first call or `save` trains for a few seconds."""
-        spotter = self._spotter()
-        return Stream(spotter, self.classes_.tolist(), self.schema_, copy(self)._inputs, _tell)
+    def stream(self, rate: float | None = None, sensitivity: float = 0.5) -> Stream:
+        """A fresh `Stream`. After `fit`, the first call or `save` trains for a few seconds.
+
+        `rate` is the input's rows a second, if it has no clock. A `sensitivity` nearer to 1
+        misses fewer gestures, and one nearer to 0 gives fewer false events.
+        """
+        spotter, labels = self._spotter(), self.classes_.tolist()
+        return Stream(spotter, labels, self.schema_, copy(self)._inputs, _tell, rate, sensitivity)
 
     def _spotter(self) -> Spotter:
         check_is_fitted(self)
@@ -274,8 +296,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             "n_people": self.n_people,
             "random_state": self.random_state,
         }
+        shared |= {} if self.epochs is None else {"epochs": self.epochs}
         if self.method == "deepgru":
-            return DeepGRUClassifier(**shared)
+            return DeepGRUClassifier(device=self.device, **shared)
         return EnsembleClassifier.named(
             self.method, mirror_pairs=self.layout_["mirror_pairs"], **shared
         )

@@ -12,27 +12,38 @@ from gesturebook.speed import allocator
 app = typer.Typer()
 
 
-def _reading(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Where the files cannot tell", **more)
-
-
 Recordings = Annotated[
     Path, typer.Argument(metavar="PATH", help="A folder of recordings, or a table of many.")
 ]
 Model = Annotated[Path, typer.Argument(help="A file from `gesturebook train`.")]
 Columns = Annotated[
-    list[str] | None, _reading("The only channels, as in ax,ay,az or 'acc*' or 2-4.")
+    list[str] | None, typer.Option(help="The only channels, as in ax,ay,az or 'acc*' or 2-4.")
 ]
-Ignore = Annotated[list[str] | None, _reading("Columns that are no channels, written likewise.")]
-Points = Annotated[bool | None, _reading("Whether the channels are coordinates of points.")]
-People = Annotated[int, _reading("Skeletons side by side in each row.", min=1)]
-Layout = Annotated[str | None, _reading("The levels of folders, as in person/label/take.")]
-Split = Annotated[bool | None, _reading("Whether blank or marker rows part recordings.")]
-LabelColumn = Annotated[str | None, _reading("The column that has the labels.")]
-RecordingColumn = Annotated[str | None, _reading("The column that tells recordings apart.")]
-Continuous = Annotated[bool, _reading("The recordings are uncut, with a `label` column.")]
-Rest = Annotated[list[str] | None, _reading("With --continuous: a label that means no gesture.")]
+Ignore = Annotated[
+    list[str] | None, typer.Option(help="Columns that are no channels, written likewise.")
+]
+Points = Annotated[
+    bool | None, typer.Option(help="Whether the channels are coordinates of points.")
+]
+People = Annotated[int, typer.Option(help="Skeletons side by side in each row.", min=1)]
+Layout = Annotated[str | None, typer.Option(help="The levels of folders, as in person/label/take.")]
+Split = Annotated[bool | None, typer.Option(help="Whether blank or marker rows part recordings.")]
+LabelColumn = Annotated[str | None, typer.Option(help="The column that has the labels.")]
+RecordingColumn = Annotated[
+    str | None, typer.Option(help="The column that tells recordings apart.")
+]
+Continuous = Annotated[bool, typer.Option(help="The recordings are uncut, with a `label` column.")]
+Rest = Annotated[
+    list[str] | None, typer.Option(help="With --continuous: a label that means no gesture.")
+]
 SkipBad = Annotated[bool, typer.Option(help="Set unreadable recordings aside instead of stopping.")]
+Rate = Annotated[
+    float | None, typer.Option(help="Rows a second, if no clock says.", min=0.01, max=1e6)
+]
+Source = Annotated[
+    Path | None, typer.Argument(help="A file, pipe or serial port; stdin by default.")
+]
+Baud = Annotated[int, typer.Option(help="Of a serial port.", min=1)]
 
 
 def _options(context: typer.Context) -> dict[str, Any]:
@@ -62,6 +73,7 @@ def inspect(
     recording_column: RecordingColumn = None,
     continuous: Continuous = False,
     rest: Rest = None,
+    rate: Rate = None,
 ) -> None:
     """Show how recordings are understood: classes, people, rate and columns."""
     from gesturebook.recogniser import commands
@@ -90,6 +102,7 @@ def train(
     recording_column: RecordingColumn = None,
     continuous: Continuous = False,
     rest: Rest = None,
+    rate: Rate = None,
 ) -> None:
     """Train a recogniser on your recordings."""
     from gesturebook.recogniser import commands
@@ -109,12 +122,39 @@ def predict(model: Model, files: Annotated[list[Path], typer.Argument(metavar="P
 @app.command()
 def stream(
     model: Model,
-    file: Annotated[Path | None, typer.Argument(help="Rows of frames; stdin by default.")] = None,
+    source: Source = None,
+    rate: Rate = None,
+    sensitivity: Annotated[
+        float, typer.Option(help="Nearer to 1 misses less; nearer to 0 gives fewer false events.")
+    ] = 0.5,
+    baud: Baud = 115_200,
 ) -> None:
     """Find gestures in unsegmented rows, and print one JSON line for each."""
     from gesturebook.recogniser import commands
 
-    commands.stream(model, None if file == Path("-") else file)
+    commands.stream(model, _or_stdin(source), baud, rate=rate, sensitivity=sensitivity)
+
+
+@app.command()
+def record(
+    folder: Annotated[Path, typer.Argument(help="The takes go into FOLDER/NAME/.")],
+    label: Annotated[str, typer.Option(metavar="NAME", help="The gesture that you will do.")],
+    source: Source = None,
+    count: Annotated[int | None, typer.Option(min=1, help="Stop after so many takes.")] = None,
+    pause: Annotated[
+        float, typer.Option(min=0.1, max=10, help="Seconds of stillness that end a take.")
+    ] = 0.6,
+    rate: Rate = None,
+    baud: Baud = 115_200,
+) -> None:
+    """Cut live rows into takes at the pauses, and save them for `train`."""
+    from gesturebook.recogniser import commands
+
+    commands.record(folder, label, _or_stdin(source), baud, count, pause, rate)
+
+
+def _or_stdin(source: Path | None) -> Path | None:
+    return None if source == Path("-") else source
 
 
 @app.command()

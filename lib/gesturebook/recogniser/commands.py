@@ -6,20 +6,21 @@ import sys
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import gesturebook
-from gesturebook.common.errors import DataError, DataWarning
+from gesturebook.common.errors import DataError, DataWarning, GesturebookError
 from gesturebook.common.files import inert_cell, write_text
 from gesturebook.common.names import check_known
 from gesturebook.recogniser import outputs
-from gesturebook.recogniser.recordings import formats, repair
+from gesturebook.recogniser.recordings import formats, repair, sources
+from gesturebook.recogniser.recordings.columns import Rows
 from gesturebook.recogniser.recordings.folder import Folder, read_folder, read_more
-from gesturebook.recogniser.recordings.live import NotLiveError, read_live
+from gesturebook.recogniser.recordings.live import NotLiveError, live_tables, read_live
+from gesturebook.recogniser.recordings.recorder import Recorder, label_folder
 from gesturebook.recogniser.recordings.schema import Schema
 from gesturebook.recogniser.recordings.table import Table
 
@@ -53,32 +54,60 @@ def train(
     print(f"Trained {method} in {time.monotonic() - started:.1f} s ({chosen})\nWrote {output}")
 
 
-def stream(model: Path, file: Path | None) -> None:
-    classifier = gesturebook.GestureClassifier.load(model)
-    name, live = file or "stdin", classifier.stream()
+def stream(model: Path, file: Path | None, baud: int, **settings: Any) -> None:
+    classifier, name = gesturebook.GestureClassifier.load(model), file or "stdin"
     with warnings.catch_warnings(action="always", category=DataWarning):
         warnings.showwarning = lambda message, *_, **__: _note(f"{name}: {message}")
         try:
-            for event in live.events(_chunks(file, classifier.schema_, classifier.n_people)):
-                print(json.dumps(event._asdict()), flush=True)
+            live = classifier.stream(**settings)
+        except ValueError as error:
+            raise GesturebookError(str(error)) from None
+        try:
+            for event in live.events(_rows(file, baud, classifier.schema_, classifier.n_people)):
+                print(json.dumps(event._asdict() | getattr(event, "__dict__", {})), flush=True)
         finally:
             _note(*(f"{name}: {note}" for note in repair.describe([live.repairs])))
 
 
-def _chunks(file: Path | None, schema: Schema, n_people: int) -> Iterator[np.ndarray]:
+def _rows(file: Path | None, baud: int, schema: Schema, n_people: int) -> Iterator[Rows]:
     """Rows of text come as they are written. All else is read whole, as `predict` would."""
-    stored = file is not None and (file.is_file() or file.is_dir())
-    if not (stored and file and (file.is_dir() or file.suffix.lower() not in ("", *formats.TEXT))):
+    stored = file if file and (file.is_file() or file.is_dir()) else None
+    if not stored or (stored.is_file() and stored.suffix.lower() in ("", *formats.TEXT)):
         try:
-            with file.open("rb") if file else open(sys.stdin.fileno(), "rb", closefd=False) as rows:
-                yield from read_live(rows, file or "stdin", schema.columns, _note)
+            with sources.opened(file, baud) as read:
+                yield from read_live(read, file or "stdin", schema.columns, _note)
             return
         except NotLiveError:
             if not stored:
                 raise
-    assert file
-    for table in _whole(file, schema, n_people):
-        yield schema.columns.frames(table)[0]
+    assert stored
+    for table in _whole(stored, schema, n_people):
+        places = schema.columns.find(table)
+        order = places.row_order(table)
+        yield places.rows(table if order is None else table.rows(order))
+
+
+def record(
+    folder: Path,
+    label: str,
+    source: Path | None,
+    baud: int,
+    count: int | None,
+    pause: float,
+    rate: float | None,
+) -> None:
+    home = label_folder(folder, label)
+    outputs.check_folder(home)
+    with sources.opened(source, baud) as read:
+        _note(f"Hold still, then do {label!r}, with a pause after each time. Ctrl-C ends.")
+        first, tables = live_tables(read, source or "stdin", _note)
+        recorder, saved = Recorder(first, pause, rate), 0
+        with suppress(KeyboardInterrupt):
+            for take in islice(recorder.takes(tables, _note), count):
+                print(f"{recorder.save(home, take)}: {len(take)} rows", flush=True)
+                saved += 1
+    if not saved:
+        raise DataError(source or "stdin", "no movement stood out from a pause; nothing was saved")
 
 
 def _whole(path: Path, schema: Schema, n_people: int) -> Iterator[Table]:

@@ -20,9 +20,9 @@ def write(path: Path, classifier: Any) -> None:
     config, tensors = classifier.model_.state()
     settings, spotter = classifier.settings_, classifier.spotter_
     seed = settings["random_state"]
+    seed = seed if isinstance(seed, int | np.integer) else None
     description = {
-        "settings": settings
-        | {"random_state": seed if isinstance(seed, int | np.integer) else None},
+        "settings": settings | {"random_state": seed, "device": None},
         "labels": classifier.classes_.tolist(),
         "schema": classifier.schema_.to_json(),
         "layout": classifier.layout_,

@@ -30,8 +30,15 @@ def check_output(path: Path, kind: str) -> None:
             )
         if not os.access(path, os.W_OK):
             raise DataError(path, "is read-only")
+    check_folder(path.parent)
+
+
+def check_folder(folder: Path) -> None:
+    """That files can be made in it. It is not made yet, since an empty class is an error."""
+    nearest = next(
+        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
+    )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        raise DataError(path, f"cannot be written ({error.strerror})") from None
+        raise DataError(folder, f"cannot be written ({error.strerror})") from None

@@ -81,6 +81,8 @@ def _accuracy(run: records.Run) -> statistics.Estimate:
 
 def _protocol(folder: Folder) -> tuple[Any, str]:
     clips = folder.data.clips
+    if clips["label"].nunique() < 2:
+        raise GesturebookError("evaluating needs two classes; one of them may be `rest`")
     people, sizes = clips["subject"].nunique(), clips["label"].value_counts()
     if people > 1 and clips.groupby("label")["subject"].nunique().min() > 1:
         folds = min(people, MAX_FOLDS)

@@ -13,6 +13,7 @@ from gesturebook.recogniser.recordings.columns import Column, Columns
 from gesturebook.recogniser.recordings.formats import delimited, read_file
 from gesturebook.recogniser.recordings.judging import judge
 from gesturebook.recogniser.recordings.live import read_live
+from gesturebook.recogniser.recordings.sources import reader
 
 COLUMNS = Columns([Column("acc_x", "channel", ""), Column("acc_y", "channel", "")])
 FRAMES = [[1.5, -2], [2.5, 4], [0.25, 6]]
@@ -54,8 +55,8 @@ class Trickle(io.BytesIO):
 def live(content, columns=COLUMNS, source=io.BytesIO):
     reports = []
     content = content.encode() if isinstance(content, str) else content
-    chunks = list(read_live(source(content), "pipe", columns, reports.append))
-    return np.concatenate(chunks), list(map(str, reports))
+    chunks = list(read_live(reader(source(content)), "pipe", columns, reports.append))
+    return np.concatenate([rows.values for rows in chunks]), list(map(str, reports))
 
 
 @pytest.mark.parametrize("content", SAVED_FORMS, ids=range(len(SAVED_FORMS)))

@@ -124,7 +124,9 @@ class RoomView(View):
         centres = (points * self.core[:, None]).sum(3)
         pose, path = points - centres[:, :, :, None], centres - centres.mean((1, 2), keepdim=True)
         extent = pose if self.shape[1] > 1 else path
-        size = (extent.square().flatten(1).mean(1) + 1e-20).sqrt()[:, None, None, None]
+        size = (extent.square().flatten(1).mean(1) + 1e-20).sqrt()
+        # A point at rest has no size but its rounding errors, which must not be magnified.
+        size = size.maximum(1e-4 * x.abs().flatten(1).mean(1))[:, None, None, None]
         return pose / size[..., None], path / size
 
     def _sample_poses(self, X: Sequence[np.ndarray]) -> Tensor:

@@ -29,6 +29,14 @@ class Column(NamedTuple):
     reason: str
 
 
+class Rows(NamedTuple):
+    """Some of a stream."""
+
+    values: np.ndarray  # (row, channel)
+    times: np.ndarray | None = None
+    clock: str = ""  # its name, which may give its unit
+
+
 class Places(NamedTuple):
     """Where the channels and the time lie among one table's columns."""
 
@@ -41,6 +49,17 @@ class Places(NamedTuple):
         values, listed = np.full((len(table), len(self.channels)), np.nan), np.array(self.channels)
         values[:, listed != UNSEEN] = table.numbers(listed[listed != UNSEEN].tolist(), report)
         return values
+
+    def rows(self, table: Table, report: Report = refuse) -> Rows:
+        values = self.values(table, report)
+        if self.time is None:
+            return (
+                Rows(values, np.arange(len(table)) / table.rate, "s")
+                if table.rate
+                else Rows(values)
+            )
+        clock = "s" if clocks.is_written_time(table, self.time) else table.name(self.time)
+        return Rows(values, clocks.readings(table, self.time), clock)
 
     def row_order(self, table: Table) -> np.ndarray | None:
         return None if self.time is None else clocks.row_order(clocks.readings(table, self.time))
@@ -105,10 +124,12 @@ class Columns:
             if twice := [name for name in wanted if counts[name] > 1]:
                 raise table.error(f"two columns are named {twice[0]!r}")
         channels = [place.get(name, UNSEEN) for name in wanted]
-        if len(table) < 2 or (len(names) == len(wanted) and not missing):
+        if len(names) == len(wanted) and not missing:
             return Places(channels, None)
         time = None if self.time is None else place.get(self.title(self.time))
-        if time is None and (time := clocks.find_time(table)) is not None:
+        if time is None and len(table) < 2:
+            time = next((i for i in table.named(TIME) if i not in channels), None)
+        elif time is None and (time := clocks.find_time(table)) is not None:
             time = None if any(column.name == names[time] for column in self.each) else time
         return Places(channels, time)
 

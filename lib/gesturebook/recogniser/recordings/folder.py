@@ -108,7 +108,7 @@ def read_folder(path: str | PathLike[str], **options: Any) -> Folder:
     if len(columns.channels) % per_person:
         count = len(columns.channels)
         raise DataError(path, f"its {count} channels cannot be shared by {given.people} people")
-    schema = replace(schema, parting=found.parting)
+    schema = replace(schema, parting=found.parting, rate=given.rate or schema.rate)
     return Folder(path, recordings, schema, found.layout, given, found.notes)
 
 
@@ -151,9 +151,8 @@ def _spelled_alike(path: Path, found: Found) -> list[Recording]:
             "each class has one recording; if that holds several repetitions, part them with "
             "blank rows, or name their ids with --recording-column"
         )
-    if len(classes) < 2:
-        has = f"only {classes.pop()!r}" if classes else "none"
-        raise DataError(path, f"needs at least two classes, and has {has}; read as {found.layout}")
+    if not classes:
+        raise DataError(path, f"has no gesture; it was read as {found.layout}")
     return [
         Recording(table, [s._replace(label=labels.get(s.label)) for s in spans], people[person])
         for table, spans, person in found.recordings

@@ -186,7 +186,7 @@ def _cut_at_breaks(found: Found, split: bool | None) -> bool:
 def find_continuous(path: Path, options: Options) -> Found:
     found = Found()
     layout = layouts.Layout(path, [], find_takes(path, found.notes))
-    resting = {*names.REST, *(_without_zeros(names.spelling_key(label)) for label in options.rest)}
+    resting = {_without_zeros(names.spelling_key(label)) for label in options.rest}
     rests = False
     for _, table in found.tables(layout, options.people):
         try:
@@ -198,7 +198,7 @@ def find_continuous(path: Path, options: Options) -> Found:
         found.label_column, spans, start = _reference(table, column), [], 0
         for label, rows in groupby(table.cells(column), names.spelling_key):
             end = start + len(own := list(rows))
-            if _without_zeros(label) in resting:
+            if names.is_rest(label) or _without_zeros(label) in resting:
                 rests = True
             else:
                 spans.append(Span(None if label == UNKNOWN else own[0], start, end))

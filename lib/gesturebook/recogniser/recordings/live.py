@@ -2,14 +2,14 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
 
 import numpy as np
 
 from gesturebook.common.errors import DataError
-from gesturebook.recogniser.recordings.columns import Columns
+from gesturebook.recogniser.recordings.columns import Columns, Rows
 from gesturebook.recogniser.recordings.formats import delimited, dialect
 from gesturebook.recogniser.recordings.formats.dialect import MAX_LINE, Dialect, Line, NoRowsError
 from gesturebook.recogniser.recordings.landmarks import by_frame
@@ -24,27 +24,33 @@ class NotLiveError(DataError):
 
 
 def read_live(
-    source: io.BufferedIOBase, name: object, columns: Columns, report: Report
-) -> Iterator[np.ndarray]:
-    """Chunks (time, channels). A malformed row is reported, and becomes a frame of NaN."""
-    arrivals = _arrivals(source)
-    form, head = _first_rows(name, arrivals)
-    first = _sound_rows(name, head, form)
-    if not len(first):
-        raise NoRowsError(name, "found no rows of numbers")
-    if by_frame(first) is not first:
-        raise NotLiveError(name, "has a row for each landmark; a live stream needs a row a frame")
+    read: Callable[[], bytes], name: object, columns: Columns, report: Report
+) -> Iterator[Rows]:
+    """A model's channels. A malformed row is reported, and becomes a frame of NaN."""
+    first, tables = live_tables(read, name, report)
     places = columns.find(first)
     if (order := places.row_order(first)) is not None and order[0] > order[-1]:
         raise NotLiveError(name, "has its newest rows first, which a live stream cannot")
     heard = False
-    for lines in chain([head], arrivals):
-        table = delimited.parse(name, lines, form, report, decimal_commas=True)
-        if len(table):
-            yield (frames := places.values(table, report))
-            heard = heard or not np.isnan(frames).all()
+    for table in tables:
+        yield (rows := places.rows(table, report))
+        heard = heard or not np.isnan(rows.values).all()
     if not heard:
         raise DataError(name, "no row could be used")
+
+
+def live_tables(
+    read: Callable[[], bytes], name: object, report: Report
+) -> tuple[Table, Iterator[Table]]:
+    """Waits for some rows that show the columns. Gives those, and all rows as they come."""
+    arrivals = _arrivals(read)
+    form, head = _first_rows(name, arrivals)
+    if not len(first := _sound_rows(name, head, form)):
+        raise NoRowsError(name, "found no rows of numbers")
+    if by_frame(first) is not first:
+        raise NotLiveError(name, "has a row for each landmark; a live stream needs a row a frame")
+    parsed = (delimited.parse(name, lines, form, report, True) for lines in chain([head], arrivals))
+    return first, filter(len, parsed)
 
 
 def _first_rows(name: object, arrivals: Iterator[list[Line]]) -> tuple[Dialect, list[Line]]:
@@ -71,11 +77,11 @@ def _sound_rows(name: object, lines: list[Line], form: Dialect) -> Table:
     return table.rows(~np.isnan(table.values).all(1))
 
 
-def _arrivals(source: io.BufferedIOBase) -> Iterator[list[Line]]:
+def _arrivals(read: Callable[[], bytes]) -> Iterator[list[Line]]:
     """The numbered lines that each read completes."""
     utf8 = codecs.getincrementaldecoder("utf-8-sig")("backslashreplace")
     decoder, rest, count = io.IncrementalNewlineDecoder(utf8, translate=True), "", 1
-    while block := source.read1(2**18):
+    while block := read():
         *lines, rest = (rest[: MAX_LINE + 1] + decoder.decode(block)).split("\n")
         yield list(enumerate(map(dialect.unwrapped, lines), count))
         count += len(lines)

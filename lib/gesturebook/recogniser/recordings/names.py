@@ -41,6 +41,7 @@ SENSOR = re.compile(
     r"(^|_)(acc|gyr|mag|imu|emg)(\d|_|$)|accel|gyro|magnet|gravity|orientation|raw_data"
 )
 REST = ("", "rest", "idle", "none", "null", "nan", "background", "-")
+_RESTING = re.compile(r"rest(ing)?|idle|background|no_?gesture")
 
 _COORDINATE = (
     re.compile(r"(?P<axis>[xyz])(?P<point>\d+|_.+)"),
@@ -66,6 +67,12 @@ class Points:
 def plain_name(name: str) -> str:
     """`Acc X`, `acc.x` and `ACC_X` are one name."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
+
+
+def is_rest(label: object) -> bool:
+    return isinstance(label, str) and bool(
+        _RESTING.fullmatch(plain_name(label)) or label.casefold() in REST
+    )
 
 
 def _by_point(names: Sequence[str]) -> dict[str, dict[str, int]]:

@@ -26,6 +26,8 @@ class Options:
         The recordings are uncut, and a column labels their rows.
     rest : sequence of str
         Further labels of that column that mean no gesture.
+    rate : float, optional
+        Rows a second, if no clock says.
     skip_bad : bool
         Sets unusable recordings aside.
     """
@@ -40,4 +42,5 @@ class Options:
     recording_column: str | None = None
     continuous: bool = False
     rest: Sequence[str] = ()
+    rate: float | None = None
     skip_bad: bool = False

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gesturebook.recogniser.recordings.columns import BY_CONTENT
-from gesturebook.recogniser.recordings.names import coordinates, some
+from gesturebook.recogniser.recordings.names import coordinates, is_rest, some
 from gesturebook.recogniser.recordings.schema import rates
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ def _recordings(folder: "Folder") -> Iterator[tuple[str, str]]:
     people = Counter(recording.person for recording in recordings if recording.person)
     yield "Recordings", f"{len(recordings)}, as {folder.layout}"
     yield "Classes", f"{len(classes)}: {_counts(classes, 100)}"
+    if resting := [label for label in sorted(classes) if is_rest(label)]:
+        yield "Rest", f"{some(resting)}, which a stream passes over"
     yield "People", f"{len(people)}: {_counts(people, _SHOWN)}" if people else "not named"
     yield "Lengths", f"{lengths.min()} to {lengths.max()} rows, usually {np.median(lengths):.0f}"
 
@@ -41,6 +43,8 @@ def _rate(folder: "Folder") -> str:
     schema = folder.schema
     if schema.rate is None:
         return "unknown"
+    if folder.options.rate:
+        return f"{schema.rate:.4g} rows a second, by --rate"
     tables = [recording.table for recording in folder.recordings]
     found = rates(schema.columns, tables[:: max(1, len(tables) // 200)])
     source = (

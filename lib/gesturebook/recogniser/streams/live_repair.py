@@ -18,6 +18,8 @@ class LiveRepair:
 
     def push(self, frames: np.ndarray, final: bool = False) -> np.ndarray:
         """The frames that are now settled. In a long gap they are all NaN."""
+        if not (len(frames) or final):
+            return frames
         repair, known = self.repair, len(self.frames) - self.waiting
         window = np.concatenate([self.frames, frames])
         if known and not self.waiting and repair.is_sound(window[known - 1 :]):

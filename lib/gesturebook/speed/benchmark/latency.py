@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,18 +20,8 @@ from gesturebook.speed.switch import use_tuned
 _FRAMES = 59  # the mean in SHREC'17
 
 
-class _BarelyTrained(GestureClassifier):
-    """The same structure after one epoch: the values of weights do not change the time."""
-
-    device = "cpu"
-
-    def _estimator(self) -> Any:
-        place = {"device": self.device} if self.method == "deepgru" else {}
-        return super()._estimator().set_params(epochs=1, **place)
-
-
-class _OnGPU(_BarelyTrained):
-    device = "cuda"
+# The same structure after one epoch: the values of weights do not change the time.
+_barely_trained = partial(GestureClassifier, point_dim=3, epochs=1, random_state=0)
 
 
 def measure(setup: Setup) -> pd.DataFrame:
@@ -40,13 +29,12 @@ def measure(setup: Setup) -> pd.DataFrame:
     clip = X[0][np.linspace(0, len(X[0]) - 1, _FRAMES).astype(int)]
     one_of_each = np.unique(y, return_index=True)[1]
     few = [X[i] for i in one_of_each], y[one_of_each]
-    paper = _BarelyTrained("deepgru", point_dim=3).fit(*few)
+    paper = _barely_trained("deepgru", device="cpu").fit(*few)
     models = {"deepgru": paper} | {
-        method: _BarelyTrained(method, point_dim=3, random_state=0).fit(X, y)
-        for method in ("auto", "kernel")
+        method: _barely_trained(method).fit(X, y) for method in ("auto", "kernel")
     }
     if has_usable_gpu():
-        on_gpu = _OnGPU("deepgru", point_dim=3).fit(*few)
+        on_gpu = _barely_trained("deepgru", device="cuda").fit(*few)
         models[f"deepgru, {torch.cuda.get_device_name()}"] = on_gpu
     peers = {"minirocket": MiniRocket().fit(X, y)} if find_spec("aeon") else {}
     calls: dict[str, Callable[[], object]] = {"plain baseline": partial(_plain(paper), clip)}
