@@ -170,7 +170,7 @@ class _Evidence:
         if across < 0.7 * down and first.lines is None:
             raise first.error(
                 f"has shape {first.values.shape}, which looks like (channels, time); a clip is "
-                f"(time, channels). Transpose it, or name its columns as 1-{first.width}"
+                f"(time, channels). Transpose it, or else give its columns as '1-{first.width}'"
             )
 
     @cached_property

@@ -89,12 +89,8 @@ def fit_ranges(
         furthest, steady = liveliest, np.full(count, len(points) > 1)
     else:
         furthest = np.maximum(furthest, np.minimum(liveliest / 2, 20 * furthest))
-        steady = np.array(
-            [
-                _is_steady([x[:, sensors == s] for x in clips[:200]])
-                for s in range(sensors.max() + 1)
-            ]
-        )[sensors]
+        by_sensor = ([x[:, sensors == s] for x in clips[:200]] for s in range(sensors.max() + 1))
+        steady = np.array(list(map(_is_steady, by_sensor)))[sensors]
         sparse = are_sparse(clips)
         furthest[sparse], smallest[sparse] = furthest.max(), 0
         sizes[:, sparse] = sizes.max()

@@ -20,13 +20,12 @@ _OFTEN = 0.15  # of the clips
 def untrained(channels: int, patience: int, zero_frames: bool) -> Repair:
     """Bridges gaps, and knows nothing else."""
     nothing, zeros, none = np.empty((0, 2), int), np.zeros(channels), np.zeros(channels, bool)
-    jumps = np.full(channels, LARGEST)
     return Repair(
         patience=patience,
         zero_frames=zero_frames,
         zero_padding=False,
         zero_groups=nothing,
-        jumps=jumps,
+        jumps=np.full(channels, LARGEST),
         points=nothing,
         means=zeros,
         stand_ins=zeros,
@@ -43,15 +42,10 @@ def fit_repair(
     codes = pd.factorize(pd.Series(labels))[0]
     repair = _with_zeros(untrained(clips[0].shape[1], 0, False), clips, points)
     tracked = [np.where(repair.lost(clip), np.nan, clip) for clip in clips]
-    lengths = [
-        np.ptp(np.flatnonzero(~np.isnan(x).all(1)), axis=0) + 1
-        for x in tracked
-        if np.isfinite(x).any()
-    ]
-    patience = max(8, int(np.median(lengths or [0])))
-    repair = replace(
-        repair, patience=patience, jumps=_jumps(tracked, codes, len(repair.points) > 1)
-    )
+    seen = [np.flatnonzero(~np.isnan(x).all(1)) for x in tracked]
+    usual = np.median([rows[-1] + 1 - rows[0] for rows in seen if len(rows)] or [0])
+    jumps = _jumps(tracked, codes, is_skeleton=len(repair.points) > 1)
+    repair = replace(repair, patience=max(8, int(usual)), jumps=jumps)
     return _with_stand_ins(repair, [repair.clip(clip)[0] for clip in clips], codes)
 
 
@@ -59,9 +53,8 @@ def _with_zeros(repair: Repair, clips: Sequence[np.ndarray], points: np.ndarray 
     """Without points, any two neighbouring channels may be coordinates of one."""
     step = 1 + sum(clip.size for clip in clips) // _SAMPLE_CELLS
     apart = np.full((1, clips[0].shape[1]), np.nan)  # so that no clip runs into the next
-    frames = np.concatenate([part for clip in clips[::step] for part in (clip, apart)])[
-        : _SAMPLE_CELLS // clips[0].shape[1]
-    ]
+    frames = np.concatenate([part for clip in clips[::step] for part in (clip, apart)])
+    frames = frames[: _SAMPLE_CELLS // frames.shape[1]]
     channels = np.arange(frames.shape[1])
     groups = np.column_stack([channels[:-1], channels[1:]]) if points is None else points
     natural = _zeros_are_readings(frames[:, groups], strict=points is None)
@@ -69,10 +62,10 @@ def _with_zeros(repair: Repair, clips: Sequence[np.ndarray], points: np.ndarray 
     if points is None and natural.sum() > 0.9 * len(natural):  # the rest only happened not to be 0
         natural[:] = True
     natural |= always & (points is None or always.sum() == 1)  # one such point is the origin
+    zero_frames = bool(np.nan_to_num(frames).any())
     return replace(
         repair,
-        zero_frames=bool(np.nan_to_num(frames).any())
-        and not _zeros_are_readings(frames[:, None], False)[0],
+        zero_frames=zero_frames and not _zeros_are_readings(frames[:, None], False)[0],
         zero_padding=len(np.unique(frames[:2000])) > 4,  # for a switch, 0 is half of the signal
         zero_groups=groups[~natural],
         points=repair.points if points is None else points,
@@ -89,6 +82,7 @@ def _zeros_are_readings(values: np.ndarray, strict: bool) -> np.ndarray:
     def mean(amounts: np.ndarray, where: np.ndarray) -> np.ndarray:
         return (amounts * where).sum(0) / where.sum(0).clip(min=1)
 
+    # They may if each often is alone, if the signal fades into zero, or if they are switches.
     alone = mean(zero, seen)
     by_chance = alone.sum(1) > 0.005 if strict else alone.prod(1) > 1e-3
     steps = np.abs(np.nan_to_num(values - np.roll(values, 1, 0))) * (seen & np.roll(seen, 1, 0))
@@ -103,13 +97,9 @@ def _jumps(clips: list[np.ndarray], codes: np.ndarray, is_skeleton: bool) -> np.
     """Well above the steps of real movement, and above spikes that tell classes apart: taps."""
     heights = [spike_heights(clip) for clip in clips]
     # Less its heights, a clip is its running median, but for the ends.
-    steps = (
-        np.abs(np.diff((x - own)[1:-1], axis=0)) for x, own in zip(clips, heights, strict=True)
-    )
-    largest = np.array([np.fmax.reduce(own, initial=0) for own in steps])
-    jumps = _OVER_STEPS * np.array(
-        [np.quantile(c[c > 0], 0.9) if c.any() else 0 for c in largest.T]
-    )
+    medians = ((x - own)[1:-1] for x, own in zip(clips, heights, strict=True))
+    steps = np.array([np.fmax.reduce(np.abs(np.diff(x, axis=0)), initial=0) for x in medians])
+    jumps = _OVER_STEPS * np.array([np.quantile(c[c > 0], 0.9) if c.any() else 0 for c in steps.T])
     # A clip's tallest peak may be a fault, but its second tallest is noise or an impact.
     second = [np.sort(np.abs(own), axis=0)[-2:][0] for own in heights]
     jumps = np.maximum(jumps, _OVER_PEAKS * np.quantile(second, 0.9, axis=0))

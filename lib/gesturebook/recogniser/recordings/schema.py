@@ -50,6 +50,7 @@ class Schema:
     repair: Repair
     points: Points | None = None  # that the channels may be
     rate: float | None = None  # rows a second
+    rate_spread: float = 1  # the factor by which recordings differ from it, as a mouse's do
     parting: Parting = field(default_factory=Parting)
     ranges: Ranges | None = None
 
@@ -71,7 +72,8 @@ class Schema:
         points = _points(columns, clips, point_dim, tables[0])
         found = rates(columns, tables[:: max(1, len(tables) // 50)])
         rate = float(np.median(found)) if found else None
-        return cls(columns, fit_repair(clips, labels, _by_point(points)), points, rate)
+        spread = max(max(found) / rate, rate / min(found)) if rate else 1
+        return cls(columns, fit_repair(clips, labels, _by_point(points)), points, rate, spread)
 
     def with_ranges(
         self, clips: Sequence[np.ndarray], others: Sequence[np.ndarray], as_points: bool
@@ -117,6 +119,7 @@ class Schema:
             Repair(**_arrays(stored["repair"])),
             stored["points"] and Points(**stored["points"]),
             stored["rate"],
+            stored["rate_spread"],
             Parting(**stored["parting"]),
             stored["ranges"] and Ranges(**_arrays(stored["ranges"])),
         )

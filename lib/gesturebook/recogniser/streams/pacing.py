@@ -24,12 +24,14 @@ class Pacing:
         self.schema, self.given, self.reach, self.tell = schema, rate, reach, tell
         self.block, self.paces = list[float](), deque[float](maxlen=5)
         self.clock, self.unit = "", np.nan  # its name, and the seconds in one of its steps
-        self.rows_a_frame: float | None = None if rate is None else self._ratio(rate)
+        self.rows_a_frame: float | None = None  # until the rate is known
         # The rows that frames are still to come from, with the time as a last column.
         self.waiting = np.empty((0, len(schema.titles) + 1))
         self.first_row, self.next_place = 0, 0.0
         self.origins = np.empty((0, 2))  # the latest frames' rows and times
         self.frames = 0
+        if rate is not None:
+            self._adopt(rate)
 
     def push(self, rows: Rows) -> np.ndarray:
         self.clock = rows.clock
@@ -54,18 +56,16 @@ class Pacing:
 
     def placed(self, event: Event) -> Event:
         """From frames to the input's rows, with seconds if they are known."""
-        first = self.frames - len(self.origins)
-        (start, began), (last, ended) = self.origins[
-            np.clip([event.start - first, event.end - 1 - first], 0, None)
-        ]
+        recent = np.array([event.start, event.end - 1]) - (self.frames - len(self.origins))
+        (start, began), (last, ended) = self.origins[recent.clip(min=0)]
         end = min(last + (self.rows_a_frame or 1), self.first_row + len(self.waiting))
         seconds = self.unit * np.array([began, ended])
         if self.given and np.isnan(seconds).any():
             seconds = np.array([start, last]) / self.given
         event = event._replace(start=round(start), end=round(end))
-        return (
-            event if np.isnan(seconds).any() else TimedEvent.of(event, *seconds.round(3).tolist())
-        )
+        if np.isnan(seconds).any():
+            return event
+        return TimedEvent.of(event, *seconds.round(3).tolist())
 
     def _measure(self) -> None:
         pace, self.block = clocks.pace(np.array(self.block)), []
@@ -74,21 +74,19 @@ class Pacing:
             if np.isnan(self.unit):
                 self.unit = clocks.unit_in_seconds(self.clock, pace) or np.nan
         if self.given is None:
-            self.rows_a_frame = self._ratio(1 / (self.unit * np.median(self.paces or [np.nan])))
+            self._adopt(1 / (self.unit * np.median(self.paces or [np.nan])))
 
-    def _ratio(self, rate: float) -> float:
-        trained, before = self.schema.rate, getattr(self, "rows_a_frame", None) or 1
-        if trained is None or np.isnan(rate) or 1 / _NEAR < rate / trained < _NEAR:
-            return 1
-        rates = f"{rate:.4g} rows a second, and training had {trained:.4g}"
-        if self.given is None and not 1 / _FURTHEST < rate / trained < _FURTHEST:
-            if len(self.paces) == 1:
-                self.tell(f"the clock gives {rates}; if that is right, say it with --rate")
-            return 1
-        if 1 / 1.1 < rate / trained / before < 1.1:
-            return before
-        self.tell(f"resampled, as there are {rates}")
-        return rate / trained
+    def _adopt(self, rate: float) -> None:
+        ratio, near = rate / (self.schema.rate or np.nan), _NEAR * self.schema.rate_spread
+        rates = f"{rate:.4g} rows a second, and training had {self.schema.rate or 0:.4g}"
+        misread = self.given is None and (ratio > _FURTHEST or ratio < 1 / _FURTHEST)
+        if misread and self.rows_a_frame is None:
+            self.tell(f"the clock gives {rates}; if that is right, say it with --rate")
+        if misread or np.isnan(ratio) or 1 / near < ratio < near:
+            self.rows_a_frame, self.next_place = 1, np.ceil(self.next_place)
+        elif not 1 / 1.1 < ratio / (self.rows_a_frame or 1) < 1.1:
+            self.rows_a_frame = ratio
+            self.tell(f"resampled, as there are {rates}")
 
     def _resampled(self) -> np.ndarray:
         last_row = self.first_row + len(self.waiting) - 1
@@ -98,9 +96,7 @@ class Pacing:
         while self.next_place <= last_row:  # added one by one, so that chunks round alike
             places.append(self.next_place)
             self.next_place += self.rows_a_frame
-        if self.rows_a_frame == 1:
-            self.next_place = round(self.next_place)
-        else:  # zeros must not be blended into their neighbours
+        if self.rows_a_frame != 1:  # zeros must not be blended into their neighbours
             self.waiting[:, :-1][self.schema.repair.lost(self.waiting[:, :-1])] = np.nan
         frames = interpolate(self.waiting, np.array(places) - self.first_row)
         self.origins = np.concatenate([self.origins, np.column_stack([places, frames[:, -1]])])

@@ -59,7 +59,7 @@ class Stream:
         self._threshold = missed / (missed + (1 - spotter.config.threshold) * sensitivity)
         ticks = int(spotter.config.lengths[-1]) + BEFORE + AFTER + PATIENCE
         self._watch = Watch(schema, ticks * spotter.config.hop, tell)
-        self._pacing = Pacing(schema, rate, 2 * self._watch.reach, tell)
+        self._pacing = Pacing(schema, rate, 2 * self._watch.reach, self._watch.say)
         self._paced = rate is not None
         self._places: tuple[Any, Places] | None = None  # with the columns that they are for
         self._run: _Run | None = None

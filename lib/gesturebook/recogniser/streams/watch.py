@@ -8,7 +8,7 @@ from gesturebook.common.spans import Event
 from gesturebook.recogniser.recordings import ranges
 from gesturebook.recogniser.recordings.schema import Schema
 
-_MOST_NOTES = 5
+_MOST_NOTES = 10
 _QUIET_FOR = 30  # usual gestures, before it is said that nothing has moved enough
 
 
@@ -23,6 +23,7 @@ class Watch:
         # Rest is small too, so for most channels only time can tell that their units are.
         self.always_small = np.ones(len(schema.titles), bool)
         self.said: set[str] = set()
+        self.doubted = False
 
     def trusted(self, frames: np.ndarray, events: list[Event]) -> list[Event]:
         """Takes the next mended frames, and the events that they brought."""
@@ -43,9 +44,9 @@ class Watch:
         return events
 
     def conclude(self) -> None:
-        if self.schema.ranges and self.stretches and self.always_small.any() and not self.said:
+        if self.schema.ranges and self.stretches and self.always_small.any() and not self.doubted:
             small = ranges.describe(-1 * self.always_small, self.schema.titles)
-            self._say(f"nothing has moved yet, or else {small}")
+            self.say(f"nothing has moved yet, or else {small}")
 
     def _frames(self, start: int, end: int) -> np.ndarray:
         frames = self.recent[max(0, start - self.first) : max(0, end - self.first)]
@@ -53,10 +54,12 @@ class Watch:
 
     def _is_familiar(self, frames: np.ndarray, at_rest: bool) -> bool:
         if doubt := self.schema.doubt(frames, at_rest) if len(frames) else "":
-            self._say(f"no events while this lasts. {doubt}")
+            self.doubted = True
+            self.say(f"no events while this lasts. {doubt}")
         return not doubt
 
-    def _say(self, note: str) -> None:
+    def say(self, note: str) -> None:
+        """Each note once, and only a few: a stream may run for days."""
         if note not in self.said and len(self.said) < _MOST_NOTES:
             self.said.add(note)
             self.tell(note)
