@@ -104,12 +104,12 @@ SIZES = {
         Size(2, folds=1, held_out=20), Size(45, folds=2, held_out=40), Size(45)
     ),
     "auto-dhg": _sizes(Size(2, folds=1), Size(45, folds=1), Size(45)),
-    # The plain baseline's budget: at least ten times as long as `auto` trains.
-    "plain": _sizes(Size(1, widths=_NARROW), Size(1), Size(15)),
+    # The plain baseline's longer budget; the shorter is half of it.
+    "plain": _sizes(Size(2, widths=_NARROW), Size(2), Size(30)),
     "ablations": _sizes(
         Size(2, widths=_NARROW, stride=4),
         Size(10, widths=_QUARTER, stride=4),
-        Size(120, seeds=3, widths=_QUARTER, stride=4),
+        Size(60, seeds=3, widths=_QUARTER, stride=4),
     ),
     "development": _sizes(Size(4, widths=_NARROW), Size(8, widths=_QUARTER), Size(240)),
     "ablations-exchange": _sizes(
@@ -120,11 +120,16 @@ SIZES = {
     "ablations-hdm05": _sizes(
         Size(1, folds=1, widths=(64, 32), stride=8),
         Size(2, folds=1, widths=(1000, 500), stride=8),
-        Size(10, seeds=3, widths=(1000, 500), stride=8),
+        Size(120, seeds=3, widths=(1000, 500), stride=8),
     ),
     "streams": _sizes(Size(folds=1), Size(folds=2), Size(seeds=3)),
     "streams-once": _sizes(Size(folds=1), Size(folds=2), Size()),
     "hdm05": _sizes(
+        Size(8, folds=2, widths=(64, 32), stride=8),
+        Size(4, folds=2, widths=(1000, 500), stride=8),
+        Size(60, widths=(1000, 500), stride=4),
+    ),
+    "hdm05-labels": _sizes(
         Size(8, folds=2, widths=(64, 32), stride=8),
         Size(4, folds=2, widths=(1000, 500), stride=8),
         Size(10, widths=(1000, 500), stride=4),

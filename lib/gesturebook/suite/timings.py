@@ -5,7 +5,7 @@ import pandas as pd
 from gesturebook.evaluation import statistics
 from gesturebook.evaluation.runs import records
 from gesturebook.evaluation.runs.records import Record
-from gesturebook.suite import published, results
+from gesturebook.suite import published
 
 _EXPERIMENTS = ("acoustic-t4", "wii-t4", "shrec14", "sysu", "ntu-cs", "sbu", "utkinect")
 
@@ -45,17 +45,23 @@ def _our_cells(run: list[Record]) -> dict[str, str]:
     }
 
 
-def accuracy_for_time(run: list[Record]) -> pd.DataFrame:
-    """Each method's accuracy, and its training time as a multiple of the shortest."""
-    rows = results.summarise(run).query("metric == 'accuracy'")
-    return pd.DataFrame(
-        {
-            "Method": row.method,
-            "Seconds": f"{row.training_seconds:.0f}",
-            "Time": f"{row.training_seconds / rows['training_seconds'].min():.1f}×",
-            "Accuracy": f"{row.value:.1f}",
-            "95% interval": f"{row.low:.1f}–{row.high:.1f}",
-            "Standing": row.standing,
-        }
-        for row in rows.itertuples()
-    )
+def time_to_accuracy(race: list[Record]) -> pd.DataFrame:
+    """Whether each run reaches the paper's accuracy, and its time as a multiple of the shortest."""
+    paper = published.figures()["shrec14", "deepgru", "accuracy"]
+    runs = sorted(records.by_run(race).values(), key=statistics.training_seconds)
+    rows = []
+    for run in runs:
+        seconds, accuracy = statistics.training_seconds(run), statistics.figures(run)["accuracy"]
+        epochs = f"Plain PyTorch, {run[0].settings['epochs']} epochs"
+        rows.append(
+            {
+                "Method": "auto" if run[0].method == "auto" else epochs,
+                "Seconds": f"{seconds:.0f}",
+                "Time": f"{seconds / statistics.training_seconds(runs[0]):.1f}×",
+                "Accuracy": f"{accuracy.value:.1f}",
+                "95% interval": f"{accuracy.low:.1f}–{accuracy.high:.1f}",
+                f"Reaches {paper:g}": "yes" if accuracy.value >= paper else "no",
+                "Standing": records.standing(run),
+            }
+        )
+    return pd.DataFrame(rows)
