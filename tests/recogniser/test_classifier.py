@@ -25,7 +25,7 @@ FEW_X, FEW_Y = BODIES.X[:30], BODIES.y[:30]
 
 @pytest.fixture(autouse=True)
 def _brief_training(monkeypatch):
-    monkeypatch.setattr("gesturebook.recogniser.experts.fast._MIN_BATCHES", 1)
+    monkeypatch.setattr("gesturebook.recogniser.experts.network._MIN_BATCHES", 1)
     monkeypatch.setattr("gesturebook.recogniser.streams.fitting.STEPS", (2, 2))
 
 
@@ -127,12 +127,12 @@ def test_confidence_follows_accuracy(method, noise):
     )
 
 
-def test_points_are_dropped_when_only_the_place_tells_classes_apart():
-    X = [waves("same", i, 6) + 5 * (i % 2) for i in range(12)]
+def test_named_points_are_kept_though_only_the_place_tells_classes_apart():
+    X, y = [waves("same", i, 6) + 5 * (i % 2) for i in range(24)], np.arange(24) % 2
     names = [f"{joint}_{axis}" for joint in ("hand", "foot") for axis in "xyz"]
     classifier = GestureClassifier(point_dim="auto", channel_names=names, random_state=0)
-    assert classifier.fit(X, np.arange(12) % 2).chosen_["point_dim"] is None
-    assert classifier.fit(*sensor(6)).chosen_["point_dim"] == 3
+    assert classifier.fit(X[:12], y[:12]).score(X[12:], y[12:]) == 1
+    assert classifier.chosen_["point_dim"] == 3
 
 
 def test_data_frames_are_matched_by_name_and_time_is_no_feature():

@@ -18,7 +18,7 @@ X, Y = PAIRS.X[::4], PAIRS.y[::4]
 def _brief_training(monkeypatch):
     small = partial(DeepGRUClassifier, widths=(16, 8), epochs=3)
     monkeypatch.setattr("gesturebook.recogniser.classifier.DeepGRUClassifier", small)
-    monkeypatch.setattr("gesturebook.recogniser.experts.fast._MIN_BATCHES", 1)
+    monkeypatch.setattr("gesturebook.recogniser.experts.network._MIN_BATCHES", 1)
 
 
 @pytest.mark.parametrize("method", ["kernel", "fast", "deepgru"])

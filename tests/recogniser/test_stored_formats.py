@@ -34,11 +34,15 @@ def outputs(path, channels):
     return [*classifier.predict_proba([frames.numpy()])[0], *scores[0, 0].tolist()]
 
 
-@pytest.mark.parametrize("stored", json.loads((STORED / "models-1.json").read_text()))
-def test_models_of_format_1(stored, tmp_path, monkeypatch):
+def models(version):
+    return [(version, m) for m in json.loads((STORED / f"models-{version}.json").read_text())]
+
+
+@pytest.mark.parametrize(("version", "stored"), models(1) + models(2))
+def test_models_of_each_format(version, stored, tmp_path, monkeypatch):
     tensors = {name: made_up(name, shape) for name, shape in stored["shapes"].items()}
     with monkeypatch.context() as then:
-        then.setattr(tensor_file, "FORMAT_VERSION", 1)
+        then.setattr(tensor_file, "FORMAT_VERSION", version)
         tensor_file.write(tmp_path / "model", stored["description"], tensors)
-    found = outputs(tmp_path / "model", stored["description"]["channels"])
+    found = outputs(tmp_path / "model", 12)
     np.testing.assert_allclose(found, stored["outputs"], atol=1e-3)

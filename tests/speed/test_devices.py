@@ -20,6 +20,7 @@ from gesturebook.models.baselines.jackknife import Jackknife
 from gesturebook.models.deepgru import Encoder
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.models.hybrid_estimators import HybridMLP
+from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
 
 BODIES, PAIRS = catalog.generate("utkinect"), catalog.generate("sbu")
 PEOPLE = Experiment("e", BODIES, LeaveOneGroupOut())
@@ -42,6 +43,12 @@ class StepTakenError(Exception):
     pass
 
 
+def unpacked(encoder, x, _):
+    for layer in encoder.layers:
+        x = layer(x)[0]
+    return x
+
+
 def one_step(network, optimizer, losses, *_, **__):
     with NoWaiting():
         loss = next(losses(0))
@@ -56,12 +63,15 @@ def one_step(network, optimizer, losses, *_, **__):
         (DeepGRUClassifier(point_dim=3, rotation=0.5, widths=(8,)), BODIES, {}),
         (DeepGRUClassifier(point_dim=3, n_people=2, widths=(8,)), PAIRS, {}),
         (HybridMLP(hidden=(8, 4)), BODIES, {"unlabelled": BODIES.X[:3]}),
+        (EnsembleClassifier(point_dim=3, experts=["joints"]), BODIES, {}),
+        (EnsembleClassifier(point_dim=3, experts=["gru"]), BODIES, {}),
     ],
 )
 def test_a_step_stays_on_its_device_and_never_waits(monkeypatch, model, data, more):
-    monkeypatch.setattr(f"{type(model).__module__}.train", one_step)
+    home = type(model).__module__.replace("ensemble.classifier", "experts.network")
+    monkeypatch.setattr(f"{home}.train", one_step)
     # On a GPU, graphs take the place of packing, which reads from the device.
-    monkeypatch.setattr(Encoder, "forward", lambda self, x, _: self.layers[0](x)[0])
+    monkeypatch.setattr(Encoder, "forward", unpacked)
     with pytest.raises(StepTakenError):
         model.set_params(device="meta").fit(data.X[::4], data.y[::4], **more)
 
@@ -104,7 +114,12 @@ def test_each_worker_gets_one_of_the_visible_gpus(tmp_path, monkeypatch):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(
-    "model", [DeepGRUClassifier(point_dim=3, widths=(32,), batch_size=16), HybridMLP(hidden=(32,))]
+    "model",
+    [
+        DeepGRUClassifier(point_dim=3, widths=(32,), batch_size=16),
+        HybridMLP(hidden=(32,)),
+        EnsembleClassifier(point_dim=3, experts=["gru", "joints"]),
+    ],
 )
 def test_folds_on_the_gpu_score_like_those_on_the_cpu(tmp_path, model):
     scores = []

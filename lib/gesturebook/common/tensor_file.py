@@ -13,7 +13,7 @@ from torch import Tensor
 from gesturebook.common.errors import DataError
 from gesturebook.common.files import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def write(path: Path, description: dict[str, Any], tensors: dict[str, Tensor]) -> None:

@@ -10,6 +10,7 @@ from scipy.special import ndtri, stdtrit
 from gesturebook.evaluation.embedding import OTHER
 from gesturebook.evaluation.event_statistics import event_metrics, rejections
 from gesturebook.evaluation.runs.records import Record, Run
+from gesturebook.models import calibration
 
 
 class Estimate(NamedTuple):
@@ -86,6 +87,12 @@ def separation(record: Record) -> float:
 
 
 SCORES = {"accuracy": accuracy, "frame_accuracy": frame_accuracy}
+
+
+def calibration_error(run: Run) -> float:
+    """In points, over all test clips of records that have each clip's confidence."""
+    confidence = np.concatenate([record.details["confidence"] for record in run])
+    return 100 * calibration.calibration_error(confidence, np.concatenate([r.correct for r in run]))
 
 
 def training_seconds(run: Run) -> float:

@@ -25,3 +25,9 @@ def fit_inverse_temperature(
 
     best = minimize_scalar(loss, bounds=np.log(default) + np.array([-4, 3]), method="bounded")
     return float(np.exp(best.x)), float(best.fun)
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over ten equal ranges of confidence."""
+    bins = np.minimum(10 * np.asarray(confidence), 9).astype(int)
+    return float(np.abs(np.bincount(bins, np.subtract(confidence, right))).sum() / len(bins))

@@ -29,6 +29,20 @@ def encode_labels(y: Any, n_clips: int) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
+def check_groups(groups: Any, n_clips: int) -> np.ndarray:
+    """Each clip's group, or None."""
+    groups = np.full(n_clips, None) if groups is None else column_or_1d(np.asarray(groups, object))
+    if len(groups) != n_clips:
+        raise ValueError(f"X has {n_clips} clips but groups has {len(groups)} entries")
+    return groups
+
+
+def encode_groups(groups: Any, n_clips: int) -> np.ndarray:
+    """A number for each clip's group. A clip without one is a group of its own."""
+    codes = pd.factorize(check_groups(groups, n_clips))[0]
+    return np.where(codes < 0, n_clips + np.arange(n_clips), codes)
+
+
 def check_layout(channels: int, point_dim: int | None, n_people: int) -> None:
     if point_dim not in (None, 2, 3):
         raise ValueError(f"point_dim must be 2, 3 or None, not {point_dim!r}")

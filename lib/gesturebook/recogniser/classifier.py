@@ -11,17 +11,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import InputTags, Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from gesturebook.common.errors import DataWarning
 from gesturebook.common.pieces import Piece
 from gesturebook.common.spans import Span, check_spans
 from gesturebook.models.baselines.jackknife import Jackknife
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
-from gesturebook.models.inputs import check_labels, draw_seed
+from gesturebook.models.inputs import check_groups, check_labels, draw_seed
 from gesturebook.recogniser import model_file, rest
-from gesturebook.recogniser.ensemble import EnsembleConfig
-from gesturebook.recogniser.ensemble_classifier import EnsembleClassifier
+from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
+from gesturebook.recogniser.ensemble.model import Layout
 from gesturebook.recogniser.graphs import one_clip_proba
 from gesturebook.recogniser.recordings import repair
 from gesturebook.recogniser.recordings.folder import Folder
@@ -46,8 +46,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     method : {"auto", "kernel", "fast", "jackknife", "deepgru"}
-        `auto` is `kernel`, joined by `fast` once there are eight clips a class. `deepgru` is
-        the paper's network and recipe, and `jackknife` a template matcher.
+        `auto` is an ensemble of unlike experts; `kernel` and `fast` are two of them alone.
+        `deepgru` is the paper's network and recipe, and `jackknife` a template matcher.
     point_dim : {2, 3, "auto", "always"}, optional
         A number says that the channels are points, one after another. "auto" reads that from
         the channels' names, and keeps it if it does no worse on the training set. "always"
@@ -66,7 +66,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     epochs : int, optional
         Of the method's networks.
     device : str, optional
-        For `deepgru`; by default CUDA, if there is one. A loaded model picks anew.
+        Where networks are trained; by default CUDA, if there is one. A loaded model picks anew.
     random_state : int, optional
 
     Attributes
@@ -79,6 +79,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         What each column is, the rate, and how gaps are repaired.
     model_ : estimator
         The fitted method.
+    held_out_ : dict
+        The `accuracy` and `calibration_error` on so many training `clips`, and the `unit` that
+        was held out: "people" or "clips". Empty for `deepgru`, `jackknife` or one clip a class.
     chosen_ : dict
         What training settled, such as whether the channels are points.
     """
@@ -115,15 +118,22 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags = InputTags(two_d_array=False, three_d_array=True, allow_nan=True)
         return tags
 
-    def fit(self, X: Sequence[Any], y: Any, idle: Sequence[Any] = ()) -> Self:
-        """`idle` has recordings of rest and other movement, for streams to pass over."""
+    def fit(self, X: Sequence[Any], y: Any, idle: Sequence[Any] = (), groups: Any = None) -> Self:
+        """`idle` has recordings of rest and other movement, for streams to pass over.
+
+        `groups` names each clip's person, so that the confidence holds for a new one.
+        """
         tables = as_tables(X, self.channel_names)
         labels = check_labels(y, len(tables))
         spans = [[Span(label, 0, len(t))] for t, label in zip(tables, labels, strict=True)]
-        return self._fit(tables, spans, idle)
+        return self._fit(tables, spans, idle, groups)
 
     def fit_continuous(
-        self, X: Sequence[Any], spans: Sequence[Sequence[Any]], idle: Sequence[Any] = ()
+        self,
+        X: Sequence[Any],
+        spans: Sequence[Sequence[Any]],
+        idle: Sequence[Any] = (),
+        groups: Any = None,
     ) -> Self:
         """Trains on whole recordings and, for each, its gestures as (label, start, end)."""
         tables = as_tables(X, self.channel_names)
@@ -132,7 +142,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         checked = [check_spans(own, len(tables[i]), i) for i, own in enumerate(spans)]
         labels = [span.label for own in checked for span in own if span.label is not None]
         check_labels(labels, len(labels))
-        return self._fit(tables, checked, idle)
+        return self._fit(tables, checked, idle, groups)
 
     @classmethod
     def from_folder(
@@ -140,10 +150,14 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Trains on what `read_folder` gave, as `gesturebook train` does."""
         self = cls(method, point_dim=folder.point_dim, n_people=folder.options.people, **settings)
-        self._train(folder.schema, folder.mended, [r.spans for r in folder.recordings], idle)
+        _, spans, people = zip(*folder.recordings, strict=True)
+        groups = [person or None for person in people]
+        self._train(folder.schema, folder.mended, list(spans), idle, groups)
         return self
 
-    def _fit(self, tables: list[Table], spans: list[list[Span]], idle: Sequence[Any]) -> Self:
+    def _fit(
+        self, tables: list[Table], spans: list[list[Span]], idle: Sequence[Any], groups: Any
+    ) -> Self:
         labels = [tuple(span.label for span in own) for own in spans]
         points = self.point_dim == "always" if isinstance(self.point_dim, str) else self.point_dim
         columns = judge(tables, labels, self.columns, self.ignore or (), points or False)
@@ -151,14 +165,19 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         schema = replace(schema, rate=self.rate or schema.rate)
         mended = [schema.mend(table) for table in tables]
         fitted = copy(self)  # a fit that fails leaves the model as it was
-        fitted._train(schema, mended, spans, idle)
+        fitted._train(schema, mended, spans, idle, groups)
         self.__dict__.update(fitted.__dict__)
         for note in [*columns.surprises(), *repair.describe([m.done for m in mended])]:
             _tell(note)
         return self
 
     def _train(
-        self, schema: Schema, mended: list[Mended], spans: list[list[Span]], idle: Sequence[Any]
+        self,
+        schema: Schema,
+        mended: list[Mended],
+        spans: list[list[Span]],
+        idle: Sequence[Any],
+        groups: Any,
     ) -> None:
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
@@ -166,18 +185,23 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         whole = [(m.frames, m.spans(own)) for m, own in zip(mended, spans, strict=True)]
         known = [(x[a:b], label) for x, own in whole for label, a, b in own if label is not None]
         clips, y = [x for x, _ in known], [label for _, label in known]
+        counts = [sum(span.label is not None for span in own) for _, own in whole]
+        people = np.repeat(check_groups(groups, len(mended)), counts).tolist()
         whole += [(schema.mend(t).frames, []) for t in as_tables(idle)] if len(idle) else []
         pieces = rest.pieces(whole)
         others = [piece.frames for piece in pieces if not piece.span]
         if len(set(y)) == 1:
             clips, y = rest.as_second_class(clips, y, others)
+            people += [None] * (len(clips) - len(people))
         if self.method == "deepgru" and (longest := max(map(len, clips))) > _LONGEST_FOR_DEEPGRU:
             raise ValueError(
                 f"clip {[*map(len, clips)].index(longest)} has {longest:,} frames, "
                 f"and deepgru takes up to {_LONGEST_FOR_DEEPGRU:,}"
             )
         self.layout_ = self._layout([schema.inputs(x) for x in clips], y)
-        self.model_ = self._estimator().fit([self._inputs(x) for x in clips], y)
+        model = self._estimator()
+        more = {"groups": people} if has_fit_parameter(model, "groups") else {}
+        self.model_ = model.fit([self._inputs(x) for x in clips], y, **more)
         self.classes_ = self.model_.classes_
         self.schema_ = schema.with_ranges(clips, others, bool(self.layout_["point_dim"]))
         codes = {label: code for code, label in enumerate(self.classes_)}
@@ -197,11 +221,11 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if isinstance(self.spotter_, Material):
             if isinstance(self.model_, EnsembleClassifier):
-                known = self.model_.ensemble_.config
+                known = self.model_.ensemble_.layout
             else:
                 sizes = self.n_features_in_, len(self.classes_), self.layout_["point_dim"]
                 people = self.settings_["n_people"]
-                known = EnsembleConfig(*sizes, people, ["standardised"], 0, 0, mirror=None)
+                known = Layout(*sizes, people, ["standardised"])
             self.spotter_ = fit_spotter(self.spotter_, known)
         return self.spotter_
 
@@ -265,6 +289,10 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     def chosen_(self) -> dict[str, Any]:
         return {"point_dim": self.layout_["point_dim"], **getattr(self.model_, "chosen_", {})}
 
+    @property
+    def held_out_(self) -> dict[str, Any]:
+        return getattr(self.model_, "held_out_", {})
+
     def _layout(self, clips: list[np.ndarray], y: Any) -> dict[str, Any]:
         """Whether the channels are points, their order as such, and the points' mirror twins."""
         points, pairs = self.schema_.points, self.mirror_pairs
@@ -274,11 +302,14 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         if not points or self.method == "jackknife":
             return plain
         if self.point_dim == "auto":
-            as_channels = EnsembleClassifier(networks=0, random_state=self.random_state)
+            as_channels = EnsembleClassifier.named("kernel", random_state=self.random_state)
             as_points = clone(as_channels).set_params(point_dim=points.dim, n_people=self.n_people)
-            loss = as_points.fit([x.take(points.order, 1) for x in clips], y).held_out_loss_
+            as_points.fit([x.take(points.order, 1) for x in clips], y)
+            loss, other = (
+                m.held_out_.get("loss", 0) for m in (as_points, as_channels.fit(clips, y))
+            )
             # Held-out clips mostly have a twin from the same spot, which flatters raw coordinates.
-            if loss > 1.5 * as_channels.fit(clips, y).held_out_loss_ + 0.1:
+            if loss > 1.5 * other + 0.1:
                 return plain
         pairs = pairs or (points.mirror_pairs if self.n_people == 1 else None)
         return {"point_dim": points.dim, "order": points.order, "mirror_pairs": pairs}
@@ -294,11 +325,12 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         shared = {
             "point_dim": self.layout_["point_dim"],
             "n_people": self.n_people,
+            "device": self.device,
             "random_state": self.random_state,
         }
         shared |= {} if self.epochs is None else {"epochs": self.epochs}
         if self.method == "deepgru":
-            return DeepGRUClassifier(device=self.device, **shared)
+            return DeepGRUClassifier(**shared)
         return EnsembleClassifier.named(
             self.method, mirror_pairs=self.layout_["mirror_pairs"], **shared
         )

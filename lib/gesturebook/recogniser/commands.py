@@ -50,8 +50,23 @@ def train(
     except ValueError as error:
         raise DataError(path, str(error)) from error
     classifier.save(output)
-    chosen = ", ".join(f"{name}: {value}" for name, value in classifier.chosen_.items())
-    print(f"Trained {method} in {time.monotonic() - started:.1f} s ({chosen})\nWrote {output}")
+    print(f"Trained {method} in {time.monotonic() - started:.1f} s")
+    print(*_settled(classifier.chosen_, classifier.held_out_), f"Wrote {output}", sep="\n")
+
+
+def _settled(chosen: dict[str, Any], held_out: dict[str, Any]) -> Iterator[str]:
+    seen = [f"{chosen['point_dim']}-D points" if chosen["point_dim"] else "plain channels"]
+    seen += ["of two bodies"] * (chosen.get("bodies") == 2)
+    seen += ["with mirror images"] * chosen.get("mirror", False)
+    yield f"Taken as {' '.join(seen)}"
+    if "experts" in chosen:
+        yield f"Experts: {', '.join(chosen['experts'])}"
+    if held_out:
+        whose = "of people left out" if held_out["unit"] == "people" else "left out"
+        yield (
+            f"On {held_out['clips']} recordings {whose}: {held_out['accuracy']:.1%} right, "
+            f"calibration error {held_out['calibration_error']:.1%}"
+        )
 
 
 def stream(model: Path, file: Path | None, baud: int, **settings: Any) -> None:

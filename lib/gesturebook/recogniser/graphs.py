@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
-from gesturebook.recogniser.ensemble_classifier import EnsembleClassifier
+from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
 
 TOLERANCE = 2e-3  # on probabilities
 _TRACING = threading.Lock()  # the exporter keeps global state

@@ -12,7 +12,7 @@ from gesturebook.common.errors import GesturebookError
 from gesturebook.common.files import replacing
 from gesturebook.recogniser import graphs
 from gesturebook.recogniser.classifier import GestureClassifier
-from gesturebook.recogniser.ensemble_classifier import EnsembleClassifier
+from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
 from gesturebook.recogniser.recordings.table import as_table
 
 CHECKED_LENGTHS = (1, 2, 7, 64, 301)

@@ -1,5 +1,6 @@
 """Cross-validating methods on a user's own folder, and the report on it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from gesturebook.common.errors import GesturebookError
+from gesturebook.common.errors import DataWarning, GesturebookError
+from gesturebook.datasets.base import Dataset
 from gesturebook.evaluation import statistics
 from gesturebook.evaluation.experiment import Experiment
 from gesturebook.evaluation.runs import records, runner
@@ -26,12 +28,7 @@ class Evaluation:
     protocol: str
     scores: pd.DataFrame  # a row for each method
     clips: pd.DataFrame  # the first method's held-out verdict on each recording
-
-    @property
-    def suspects(self) -> pd.DataFrame:
-        """Recordings that a model which never saw them takes for another class, with confidence."""
-        doubted = self.clips[(self.clips["confidence"] > 0.6) & (self.clips["own"] < 0.1)]
-        return doubted.sort_values("own")
+    suspects: pd.DataFrame  # those of its rows that look mislabelled
 
     def to_html(self) -> str:
         labels = sorted(set(self.clips["label"]))
@@ -65,12 +62,32 @@ def evaluate(folder: Folder, methods: Sequence[str]) -> Evaluation:
     ]
     scores = pd.DataFrame(
         [
-            (method, *_accuracy(own), statistics.training_seconds(own))
+            (
+                method,
+                *_accuracy(own),
+                statistics.calibration_error(own),
+                statistics.training_seconds(own),
+            )
             for (_, method), own in records.by_run(run).items()
         ],
-        columns=["method", "accuracy", "low", "high", "training_seconds"],
+        columns=["method", "accuracy", "low", "high", "calibration_error", "training_seconds"],
     )
-    return Evaluation(folder, description, scores, pd.concat(verdicts))
+    clips = pd.concat(verdicts, ignore_index=True)
+    judge = GestureClassifier(methods[0], random_state=0, **settings)
+    return Evaluation(folder, description, scores, clips, _suspects(clips, data, judge))
+
+
+def _suspects(clips: pd.DataFrame, data: Dataset, judge: GestureClassifier) -> pd.DataFrame:
+    """Recordings that a model which never saw them takes for another class, with confidence."""
+    doubted = clips[(clips["confidence"] > 0.6) & (clips["own"] < 0.1)].sort_values("own")
+    rows = pd.Index(data.column("id")).get_indexer(doubted["file"]).tolist()
+    others = np.delete(np.arange(len(data.y)), rows).tolist()
+    if len(rows) < 2 or len(set(data.y[others])) < 2:
+        return doubted
+    # One wrong label casts doubt on its neighbours, so a model without any of them is asked too.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        judge.fit([data.X[i] for i in others], data.y[others])
+        return doubted[judge.predict([data.X[i] for i in rows]) != data.y[rows]]
 
 
 def _accuracy(run: records.Run) -> statistics.Estimate:

@@ -148,10 +148,10 @@ def test_what_recordings_leave_unlabelled_is_passed_over_in_any_order():
 
 def test_the_networks_for_clips_play_no_part_in_streams(monkeypatch):
     monkeypatch.setattr("gesturebook.recogniser.streams.fitting.STEPS", (3, 3))
-    monkeypatch.setattr("gesturebook.recogniser.experts.fast._MIN_BATCHES", 1)
+    monkeypatch.setattr("gesturebook.recogniser.experts.network._MIN_BATCHES", 1)
     X, y = [waves(label, i, 6) for label in "ab" for i in range(8)], np.repeat(["a", "b"], 8)
     auto, kernel = (GestureClassifier(m, random_state=0).fit(X, y) for m in ("auto", "kernel"))
-    assert (auto.chosen_["networks"], kernel.chosen_["networks"]) == (2, 0)
+    assert (auto.chosen_["networks"], kernel.chosen_["networks"]) == (1, 0)
     auto.stream(), kernel.stream()
     assert auto.spotter_.head[0].weight.equal(kernel.spotter_.head[0].weight)
 

@@ -34,7 +34,7 @@ def compare(recorded: Record, again: Record) -> Agreement:
     if like_hardware(recorded, again):
         what = difference if changed else "the curves or details differ"
         return Agreement(DISAGREES, f"{what}, on like hardware")
-    if not _trains_a_network(again):
+    if not (_trains_a_network(recorded) or _trains_a_network(again)):
         return Agreement(
             CLOSE if changed <= _PREDICTIONS * len(again.ids) else DISAGREES, difference
         )

@@ -23,8 +23,9 @@ def train_and_score(
     test_curve: bool = True,
     checkpoint: Path | None = None,
     report_progress: Callable[[float], None] = lambda share: None,
+    people: np.ndarray | None = None,
 ) -> dict[str, Any]:
-    """The fields of a run record that training decides."""
+    """The fields of a run record that training decides. `people` are the training clips'."""
 
     scoring_seconds = 0.0
 
@@ -39,14 +40,14 @@ def train_and_score(
         return {"test_correct": correct}
 
     started = time.monotonic()
-    if has_fit_parameter(model, "monitor"):
-        model.fit(*train, monitor=Monitor(observe, checkpoint))
-    else:
-        model.fit(*train)
+    offered = {"monitor": Monitor(observe, checkpoint), "groups": people}
+    model.fit(*train, **{k: v for k, v in offered.items() if has_fit_parameter(model, k)})
     curve = _curve(model)
     # Epochs before a resumption count too.
     seconds = max(time.monotonic() - started - scoring_seconds, sum(curve.get("seconds", ())))
     by_clip = details(model, *test) if details else {}
+    if hasattr(model, "opinions"):
+        by_clip |= _expert_details(model, *test)
     if hasattr(model, "predict_with_frames"):
         predicted, frames = model.predict_with_frames(test[0])
         by_clip["frames"] = [len(clip) for clip in frames]
@@ -72,6 +73,18 @@ def _curve(model: Any) -> dict[str, list[float]]:
         return {}
     columns = table.select_dtypes("number").to_dict("list")
     return {str(name): [round(value, 4) for value in values] for name, values in columns.items()}
+
+
+def _expert_details(model: Any, X: list[np.ndarray], y: np.ndarray) -> dict[str, list[Any]]:
+    """Each clip's confidence, and whether it is right by each expert alone, and without it."""
+    details = {"confidence": model.predict_proba(X).max(1).round(2).tolist()}
+    if len(opinions := model.opinions(X)) > 1:
+        total = sum(opinions.values())
+        for expert, own in opinions.items():
+            for how, logits in (("only", own), ("without", total - own)):
+                right = model.classes_[logits.argmax(1)] == y
+                details[f"{how} {expert}"] = right.astype(int).tolist()
+    return details
 
 
 def attention_details(model: Any, X: list[np.ndarray], y: np.ndarray) -> dict[str, list[Any]]:

@@ -49,6 +49,14 @@ def examples(name: str) -> tuple[list[np.ndarray], np.ndarray, list[np.ndarray]]
         X, y, new = examples("inertial")
         images = [mirrored(torch.tensor(x), [1, 0], 3).numpy() for x in X]
         return X + images, np.concatenate([y, np.char.upper(y)]), new
+    if name == "sized":  # each class is another one at thrice the size
+        X, y, new = examples("inertial")
+        X, y = [x for x, label in zip(X, y, strict=True) if label < "g2"], y[y < "g2"]
+        return (
+            X + [3 * x for x in X],
+            np.concatenate([y, np.char.upper(y)]),
+            [1.8 * x for x in X[:4]],
+        )
     data, random = catalog.generate(name), np.random.RandomState(0)
     X = [x.copy() for x in data.X]
     for x in X:
@@ -126,17 +134,20 @@ def _gives(recipe: str, fit: Fit, stored: Outcome | None) -> bool:
 @contextmanager
 def conditions(fit: Fit) -> Iterator[None]:
     """The fit's lowered constants, and the same masks, signs and steps on every platform."""
-    eigh = torch.linalg.eigh
 
-    def signed_eigh(matrix: Tensor) -> tuple[Tensor, Tensor]:
-        values, vectors = eigh(matrix)
-        return values, vectors * (torch.arange(len(vectors)).to(vectors).exp() @ vectors).sign()
+    def signed(decompose: Any, *arguments: Any) -> tuple[Tensor, ...]:
+        *others, vectors = decompose(*arguments)
+        return *others, vectors * (
+            torch.arange(len(vectors)).clamp(max=40).to(vectors).exp() @ vectors
+        ).sign()
 
     def dropout(x: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
         return x * (torch.rand(x.shape) >= p) / (1 - p) if training else x
 
     replaced = {f"gesturebook.{name}": value for name, value in fit.lowered.items()}
-    replaced |= {"torch.linalg.eigh": signed_eigh, "torch.nn.functional.dropout": dropout}
+    replaced |= {"torch.nn.functional.dropout": dropout}
+    for name in ("torch.linalg.eigh", "torch.svd_lowrank"):
+        replaced[name] = partial(signed, resolve_name(name))
     # At AdamW's own epsilon, a gradient that is only rounding error takes a full step.
     replaced["torch.optim.AdamW"] = partial(torch.optim.AdamW, eps=1e-2)
     with ExitStack() as stack, using_threads(1):

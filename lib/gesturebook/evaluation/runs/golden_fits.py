@@ -70,10 +70,15 @@ _BODY = {"point_dim": 3, "mirror_pairs": KINECT_20.mirror_pairs}
 _PAIR = {"point_dim": 3, "n_people": 2, "mirror_pairs": KINECT_15.mirror_pairs}
 _NAMES = [f"{joint}_{axis}" for axis in "xyz" for joint in ("left_hand", "right_hand")]
 _SMALL_KERNEL = {
-    "recogniser.experts.kernel.MAX_CLIPS": 40,
+    "recogniser.experts.ridge.MAX_CLIPS": 40,
     "recogniser.experts.kernel.MAX_LANDMARKS": 64,
 }
+_SHORT_NETWORKS = _SMALL_KERNEL | {
+    "recogniser.experts.network._MIN_BATCHES": 1,
+    "recogniser.ensemble.fitting.NETWORKS_FROM": 3,
+}
 _SHORT_SPOTTER = _SMALL_KERNEL | {"recogniser.streams.fitting.STEPS": (30, 40)}
+_RIDGES = ["kernel", "convolutions", "statistics"]
 _KERNEL = {"class": "GestureClassifier", "method": "kernel"}
 
 
@@ -86,7 +91,7 @@ def _ablated(**settings: Any) -> Fit:
 
 
 def _auto(data: str, **settings: Any) -> Fit:
-    return Fit(data, log_probabilities, settings, _SMALL_KERNEL)
+    return Fit(data, log_probabilities, settings, _SHORT_NETWORKS)
 
 
 FITS = {
@@ -136,12 +141,14 @@ FITS = {
     # Only the resampling is ours, and aeon need not be installed.
     "MiniRocket": {"unfitted": Fit("inertial", resampled, {"frames": 5})},
     "BlendClassifier": {
-        "body": _auto("utkinect", **_BODY, networks=2, epochs=1),
-        "two people": _auto("sbu", **_PAIR),
-        "channels": _auto("inertial", epochs=1),
-        "standardised": _auto("uneven", networks=0),
-        "no mirror": _auto("sided", point_dim=3, mirror_pairs=[(0, 1)], networks=0),
-        "flat points": _auto("inertial", point_dim=2, kernels=False, networks=1, epochs=1),
+        "body": _auto("utkinect", **_BODY, epochs=1),
+        "two people": _auto("sbu", **_PAIR, experts=_RIDGES),
+        "channels": _auto("inertial", epochs=3),
+        "standardised": _auto("uneven", experts=_RIDGES),
+        "no mirror": _auto("sided", point_dim=3, mirror_pairs=[(0, 1)], experts=_RIDGES),
+        "flat points": _auto("inertial", point_dim=2, experts=["gru"], epochs=3),
+        "joints": _auto("sbu", **_PAIR, experts=["joints"], epochs=1),
+        "sizes": _auto("sized", point_dim=3, experts=["kernel"]),
     },
     "GestureClassifier": {
         "named points": _auto("inertial", point_dim="auto", channel_names=_NAMES, method="kernel"),

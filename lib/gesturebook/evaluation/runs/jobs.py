@@ -33,6 +33,7 @@ class Job:
     model: Any
     X: Sequence[np.ndarray]
     y: np.ndarray
+    people: np.ndarray
     train: np.ndarray
     test: np.ndarray
     details: Details | None
@@ -79,6 +80,7 @@ class Job:
                 self.test_curve,
                 checkpoint,
                 report,
+                self.people[self.train],
             )
             hardware = provenance.hardware()
         seconds = max(time.monotonic() - started, outcome["training_seconds"])
@@ -145,6 +147,7 @@ def plan(
     run["run_key"] = digest(identity, settings_key(described.settings))
 
     ids, y, jobs = data.column("id"), experiment.y, []
+    people = data.column("subject") if "subject" in data.clips else np.full(len(y), None)
     seed_names = [name for name in model.get_params() if name.endswith("random_state")]
     for seed in range(seeds):
         splits = experiment.splits_for(seed) if experiment.redrawn else splits
@@ -153,7 +156,8 @@ def plan(
             seeded = clone(model).set_params(**dict.fromkeys(seed_names, fold_seed))
             place = {"fold": fold, "seed": seed, "n_train": len(train)}
             known = run | place | {"ids": ids[test].tolist(), "true": y[test].tolist()}
-            jobs.append(Job(known, seeded, data.X, y, train, test, details, test_curve, is_tuned()))
+            split = data.X, y, people, train, test
+            jobs.append(Job(known, seeded, *split, details, test_curve, is_tuned()))
     return jobs
 
 

@@ -35,10 +35,10 @@ RECIPES = {
     "Dollar3": Recipe(1, "models.baselines.trace_matchers:Dollar3"),
     "Protractor3D": Recipe(1, "models.baselines.trace_matchers:Protractor3D"),
     "MiniRocket": Recipe(1, "models.baselines.minirocket:MiniRocket"),
-    "BlendClassifier": Recipe(1, "recogniser.ensemble_classifier:EnsembleClassifier", True),
-    "GestureClassifier": Recipe(2, "recogniser.classifier:GestureClassifier", True),
+    "BlendClassifier": Recipe(2, "recogniser.ensemble.classifier:EnsembleClassifier", True),
+    "GestureClassifier": Recipe(3, "recogniser.classifier:GestureClassifier", True),
     "FrameMap": Recipe(1, "evaluation.embedding:FrameMap"),
-    "Spotting": Recipe(2, "evaluation.streams:Spotting"),
+    "Spotting": Recipe(3, "evaluation.streams:Spotting"),
     "SlidingJackknife": Recipe(1, "recogniser.streams.sliding:SlidingJackknife"),
 }
 # What `GestureClassifier` makes for each of its methods.

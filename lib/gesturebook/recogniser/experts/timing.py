@@ -1,9 +1,12 @@
 """Resampling, smoothing and warping time, all as matrix products that ONNX can hold."""
 
+from functools import cache
+
+import numpy as np
 import torch
 from torch import Tensor
 
-FINE = 64  # every clip is first brought to this many frames
+FINE = 64  # most views bring every clip to this many frames
 
 
 def resample(x: Tensor, lengths: Tensor, by_path: float) -> Tensor:
@@ -17,6 +20,17 @@ def resample(x: Tensor, lengths: Tensor, by_path: float) -> Tensor:
     starts = spans.cumsum(2) - spans
     done = ((torch.linspace(0, 1, FINE)[:, None] - starts) / spans.clamp(min=1e-7)).clamp(0, 1)
     return x[:, :1] + done @ steps
+
+
+def resample_evenly(x: Tensor, lengths: Tensor, frames: int) -> Tensor:
+    """So many frames of each padded clip, at equal times and without smoothing."""
+    last = (lengths[:, None] - 1).to(x.dtype)
+    places = torch.linspace(0, 1, frames) * last
+    before, after = (
+        x.gather(1, rows.long()[..., None].expand(-1, -1, x.shape[2]))
+        for rows in (places.floor(), places.ceil().minimum(last))
+    )
+    return before + (places - places.floor())[..., None] * (after - before)
 
 
 def _shares(amounts: Tensor) -> Tensor:
@@ -40,5 +54,12 @@ def random_times(batch: int, frames: int, crop: float, warp: float) -> Tensor:
 
 
 def velocity(x: Tensor) -> Tensor:
-    """Central differences along time, one-sided at the ends."""
-    return torch.cat([x[:, 1:2] - x[:, :1], (x[:, 2:] - x[:, :-2]) / 2, x[:, -1:] - x[:, -2:-1]], 1)
+    """Central differences along time, one-sided at the ends. `x` is (clip, time, ...)."""
+    differences = _differences(int(x.shape[1]))
+    return differences @ x if x.ndim == 3 else (differences @ x.flatten(2)).view_as(x)
+
+
+@cache
+def _differences(frames: int) -> Tensor:
+    with torch.inference_mode(False):  # it may serve a training later
+        return torch.from_numpy(np.gradient(np.eye(frames, dtype=np.float32), axis=0))

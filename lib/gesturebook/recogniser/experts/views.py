@@ -1,4 +1,4 @@
-"""Views of a clip: what the default recogniser's kernels and networks see of each frame."""
+"""Views of a clip: what the default recogniser's experts see of each frame."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from gesturebook.features.augment import rotate, scale_and_shift
 from gesturebook.features.normalise import mean_and_scale
 from gesturebook.features.paths import unit_vectors
-from gesturebook.recogniser.experts.timing import resample, velocity
+from gesturebook.recogniser.experts.timing import resample, resample_evenly, velocity
+
+_TIE = 1e-6  # of their place counts in the order of people, in case both stand still
 
 
 class View(nn.Module):
@@ -55,29 +57,55 @@ class View(nn.Module):
 
 
 class ChannelView(View):
-    """Values, centred values and changes. `standardise` scales each channel on its own."""
+    """Values, centred values and changes. `standardise` scales each channel on its own.
+
+    People are ordered by how much they move.
+    """
 
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, channels: int, standardise: bool) -> None:
-        super().__init__(3 * channels)
-        self.standardise = standardise
+    def __init__(self, channels: int, people: int, standardise: bool, groups: int = 3) -> None:
+        super().__init__(groups * channels)
+        self.people, self.standardise = people, standardise
         self.register_buffer("centre", torch.zeros(channels))
         self.register_buffer("scale", torch.ones(channels))
 
     def fit_frames(self, X: Sequence[np.ndarray]) -> None:
-        self.centre, scale = map(torch.from_numpy, mean_and_scale(X))
+        each = mean_and_scale([x.reshape(self.people * len(x), -1) for x in X])
+        self.centre, scale = (torch.from_numpy(values).repeat(self.people) for values in each)
         self.scale = scale if self.standardise else scale.mean().expand_as(scale).clone()
 
     def prepare(self, x: Tensor, lengths: Tensor) -> Tensor:
-        return resample((x - self.centre) / self.scale, lengths, by_path=0.95)
+        return resample(self._scaled(x), lengths, by_path=0.95)
 
     def groups(self, x: Tensor) -> list[Tensor]:
         return [x, x - x.mean(1, keepdim=True), velocity(x)]
 
     def augment(self, x: Tensor, classmates: Tensor) -> Tensor:
         return scale_and_shift(x, 1, 0.2, 0)
+
+    def _scaled(self, x: Tensor) -> Tensor:
+        x = (x - self.centre) / self.scale
+        if self.people == 1:
+            return x
+        people = x.reshape(x.shape[0], x.shape[1], self.people, -1)
+        movement = (people - people[:, :1]).abs().amax(1).sum(2)
+        return _in_order(movement + _TIE * people[:, 0].sum(2), people)[0].flatten(2)
+
+
+class TimedChannelView(ChannelView):
+    """The standardised signal on its own clock, and with all its fine detail."""
+
+    def __init__(self, channels: int, people: int, frames: int) -> None:
+        super().__init__(channels, people, standardise=True, groups=1)
+        self.frames = frames
+
+    def prepare(self, x: Tensor, lengths: Tensor) -> Tensor:
+        return resample_evenly(self._scaled(x), lengths, self.frames)
+
+    def groups(self, x: Tensor) -> list[Tensor]:
+        return [x]
 
 
 class RoomView(View):
@@ -92,6 +120,8 @@ class RoomView(View):
         super().__init__(n_features or 2 * people * (joints + 1) * dim)
         self.shape = (people, joints, dim)
         self.register_buffer("core", torch.full((joints,), 1 / joints))
+        # (person and axis, channel). Products with it are faster than sums over a short axis.
+        self.owners = torch.block_diag(*[torch.eye(dim).repeat(1, joints)] * people)
 
     def fit_frames(self, X: Sequence[np.ndarray]) -> None:
         """The centre leans on the joints that keep their distance to the others: trunk or palm."""
@@ -104,36 +134,58 @@ class RoomView(View):
         return resample(x, lengths, by_path=0.4)
 
     def groups(self, x: Tensor) -> list[Tensor]:
-        pose, path = self._pose_and_path(x)
-        pose, path = (part.flatten(2) for part in _in_order(path[..., 0].mean(1), pose, path))
+        pose, path = (part.flatten(2) for part in RoomView.bodies(self, x))
         return [pose, velocity(pose), path, velocity(path)]
 
+    def bodies(self, x: Tensor) -> list[Tensor]:
+        """The pose and the path, with people in order and one set of axes for the whole clip."""
+        pose, path = self._pose_and_path(x)
+        return _in_order(path[..., 0].mean(1), pose, path)
+
     def augment(self, x: Tensor, classmates: Tensor) -> Tensor:
-        people, joints, dim = self.shape
-        if people == 1 and joints > 1:  # half of the clips follow a classmate's path
-            own, other = (clips.unflatten(2, (joints, dim)) for clips in (x, classmates))
-            swapped = torch.rand(len(x), 1, 1, 1) < 0.5
-            x = (own + swapped * (self.core @ (other - own))[:, :, None]).flatten(2)
+        x, dim = self.on_other_paths(x, classmates), self.shape[2]
         if dim == 3:
             x = rotate(x, torch.full((len(x), 1), 0.25))
         return scale_and_shift(x, dim, 0.15, 0)
 
+    def on_other_paths(self, x: Tensor, classmates: Tensor) -> Tensor:
+        """Half of the clips of a lone skeleton follow their classmate's path."""
+        people, joints, dim = self.shape
+        if people > 1 or joints == 1:
+            return x
+        own, other = (clips.unflatten(2, (joints, dim)) for clips in (x, classmates))
+        swapped = torch.rand(len(x), 1, 1, 1) < 0.5
+        return (own + swapped * (self.core @ (other - own))[:, :, None]).flatten(2)
+
     def _pose_and_path(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """(clip, time, person, joint, dim) about each centre, and the centres about their mean."""
-        points = x.reshape(x.shape[0], x.shape[1], *self.shape)
-        centres = (points * self.core[:, None]).sum(3)
-        pose, path = points - centres[:, :, :, None], centres - centres.mean((1, 2), keepdim=True)
-        extent = pose if self.shape[1] > 1 else path
+        people, joints, dim = self.shape
+        centres = x @ (self.owners * self.core.repeat_interleave(dim).repeat(people)).T
+        pose = (x - centres @ self.owners).view(-1, int(x.shape[1]), *self.shape)
+        centres = centres.view(-1, int(x.shape[1]), people, dim)
+        path = centres - centres.mean((1, 2), keepdim=True)
+        extent = pose if joints > 1 else path
         size = (extent.square().flatten(1).mean(1) + 1e-20).sqrt()
         # A point at rest has no size but its rounding errors, which must not be magnified.
-        size = size.maximum(1e-4 * x.abs().flatten(1).mean(1))[:, None, None, None]
-        return pose / size[..., None], path / size
+        size = size.maximum(1e-4 * x.abs().flatten(1).mean(1))
+        return pose / size.view(-1, 1, 1, 1, 1), path / size.view(-1, 1, 1, 1)
 
     def _sample_poses(self, X: Sequence[np.ndarray]) -> Tensor:
         clips = X[:: max(1, len(X) // 400)]
         frames = np.concatenate([clip[:: max(1, len(clip) // 4)] for clip in clips])
         poses = torch.from_numpy(frames).double().view(-1, *self.shape[1:])
         return poses[:: max(1, poses.shape[1] ** 2 // 5000)]
+
+
+class TimedRoomView(RoomView):
+    """The room's view on the clip's own clock, for clips so long that it would miss detail."""
+
+    def __init__(self, people: int, joints: int, dim: int, frames: int) -> None:
+        super().__init__(people, joints, dim)
+        self.frames = frames
+
+    def prepare(self, x: Tensor, lengths: Tensor) -> Tensor:
+        return resample_evenly(x, lengths, self.frames)
 
 
 class BodyView(RoomView):
@@ -157,12 +209,8 @@ class BodyView(RoomView):
         self.axes = (directions[:, [-1, -2]].T * core.sqrt()).float().contiguous()
 
     def groups(self, x: Tensor) -> list[Tensor]:
-        pose, path = self._pose_and_path(x)
-        pose, path = _in_order(velocity(pose).square().sum((1, 3, 4)), pose, path)
-        along, across = (self.axes @ pose).unbind(3)
-        along = unit_vectors(along)
-        across = unit_vectors(across - along * (along * across).sum(3, keepdim=True))
-        own = torch.stack([along, across, torch.cross(along, across, dim=3)], 4)
+        pose, path = self._by_movement(x)
+        own = self._own_axes(pose)
         first = own[:, :1]
         parts = [
             pose @ own,
@@ -172,6 +220,22 @@ class BodyView(RoomView):
         ]
         local, *others = (part.flatten(2) for part in parts)
         return [local, velocity(local), *others]
+
+    def bodies(self, x: Tensor) -> list[Tensor]:
+        pose, path = self._by_movement(x)
+        own = self._own_axes(pose[:, :, -1:].mean(1, keepdim=True))[:, 0, 0]
+        return [(p.reshape(p.shape[0], -1, 3) @ own).reshape(p.shape) for p in (pose, path)]
+
+    def _by_movement(self, x: Tensor) -> list[Tensor]:
+        pose, path = self._pose_and_path(x)
+        movement = velocity(pose).square().sum((1, 3, 4))
+        return _in_order(movement + _TIE * path[:, 0, :, 0], pose, path)
+
+    def _own_axes(self, pose: Tensor) -> Tensor:
+        along, across = (self.axes @ pose).unbind(3)
+        along = unit_vectors(along)
+        across = unit_vectors(across - along * (along * across).sum(3, keepdim=True))
+        return torch.stack([along, across, torch.cross(along, across, dim=3)], 4)
 
 
 def _in_order(keys: Tensor, *parts: Tensor) -> list[Tensor]:
@@ -189,8 +253,15 @@ def view_names(joints: int, point_dim: int | None) -> list[str]:
     return ["room", "body"] if point_dim == 3 and joints >= 4 else ["room"]
 
 
-def make_view(name: str, channels: int, point_dim: int | None, n_people: int) -> View:
+def make_view(
+    name: str, channels: int, point_dim: int | None, n_people: int, frames: int = 0
+) -> View:
+    """`frames` is the length of the view named "timed"."""
     if point_dim is None:
-        return ChannelView(channels, standardise=name == "standardised")
+        if name == "timed":
+            return TimedChannelView(channels, n_people, frames)
+        return ChannelView(channels, n_people, standardise=name == "standardised")
     joints = channels // (point_dim * n_people)
+    if name == "timed":
+        return TimedRoomView(n_people, joints, point_dim, frames)
     return BodyView(n_people, joints) if name == "body" else RoomView(n_people, joints, point_dim)

@@ -13,7 +13,7 @@ from gesturebook.common.pieces import Piece
 from gesturebook.common.runtime import seeded, using_threads
 from gesturebook.common.spans import Span, iou
 from gesturebook.models.training import falling_rate, train
-from gesturebook.recogniser.ensemble import EnsembleConfig, mirror_images
+from gesturebook.recogniser.ensemble.model import Layout
 from gesturebook.recogniser.experts.views import view_names
 from gesturebook.recogniser.streams.spotter import (
     SMOOTHED,
@@ -49,11 +49,11 @@ class Material:
 
 
 @using_threads(THREADS)
-def fit_spotter(material: Material, known: EnsembleConfig) -> Spotter:
+def fit_spotter(material: Material, known: Layout) -> Spotter:
     """`known` is what the classifier of clips has settled about the channels."""
     pieces, seed = material.pieces, material.seed
     if known.mirror:
-        images = (mirror_images(torch.from_numpy(frames)[None], known)[0] for frames, _ in pieces)
+        images = (known.mirror_images(torch.from_numpy(frames)) for frames, _ in pieces)
         pieces = pieces + [Piece(x.numpy(), p.span) for x, p in zip(images, pieces, strict=True)]
     synthetic = SyntheticStreams(
         [piece for piece in pieces if piece.span],
@@ -96,12 +96,11 @@ def window_lengths(gestures: np.ndarray, ratio: float) -> list[float]:
     return np.geomspace(shortest, longest, n).round(2).tolist()
 
 
-def _views(known: EnsembleConfig) -> list[str]:
+def _views(known: Layout) -> list[str]:
     if not known.point_dim:
         return known.views[:1]
-    joints = known.channels // (known.n_people * known.point_dim)
     # A lone point has no size, and scaling by its path would blow a tremor up into a gesture.
-    return view_names(joints, known.point_dim) if joints > 1 else ["steps"]
+    return view_names(known.joints, known.point_dim) if known.joints > 1 else ["steps"]
 
 
 def _padded(ticks: np.ndarray) -> Tensor:

@@ -36,7 +36,7 @@ class Moment(View):
 
     def __init__(self, name: str, config: SpotterConfig) -> None:
         point_dim = None if name == "steps" else config.point_dim
-        inner = make_view(name, config.channels, point_dim, config.n_people)
+        inner = make_view(name, config.channels, point_dim, config.n_people if point_dim else 1)
         super().__init__(len(inner.mean))
         self.inner, self.placed = inner, name != "steps"
 

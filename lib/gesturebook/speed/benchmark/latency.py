@@ -13,14 +13,14 @@ from gesturebook.common.runtime import has_usable_gpu
 from gesturebook.datasets import catalog
 from gesturebook.models.baselines.minirocket import MiniRocket
 from gesturebook.recogniser.classifier import GestureClassifier
-from gesturebook.recogniser.ensemble_classifier import NETWORKS_FROM
+from gesturebook.recogniser.ensemble.fitting import NETWORKS_FROM
 from gesturebook.speed.benchmark.timing import Setup, interleaved
 from gesturebook.speed.switch import use_tuned
 
 _FRAMES = 59  # the mean in SHREC'17
 
 
-# The same structure after one epoch: the values of weights do not change the time.
+# The values of weights do not change the time, unless they decide which experts are kept.
 _barely_trained = partial(GestureClassifier, point_dim=3, epochs=1, random_state=0)
 
 
@@ -30,9 +30,8 @@ def measure(setup: Setup) -> pd.DataFrame:
     one_of_each = np.unique(y, return_index=True)[1]
     few = [X[i] for i in one_of_each], y[one_of_each]
     paper = _barely_trained("deepgru", device="cpu").fit(*few)
-    models = {"deepgru": paper} | {
-        method: _barely_trained(method).fit(X, y) for method in ("auto", "kernel")
-    }
+    trained = partial(_barely_trained, epochs=1 if setup.brief else None)
+    models = {"deepgru": paper} | {name: trained(name).fit(X, y) for name in ("auto", "kernel")}
     if has_usable_gpu():
         on_gpu = _barely_trained("deepgru", device="cuda").fit(*few)
         models[f"deepgru, {torch.cuda.get_device_name()}"] = on_gpu

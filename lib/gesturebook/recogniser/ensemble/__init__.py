@@ -1,0 +1,1 @@
+"""The default recogniser: which experts it consults, and how much each counts."""
