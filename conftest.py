@@ -9,6 +9,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
+from playwright.sync_api import sync_playwright
 
 from gesturebook.common import settings
 from gesturebook.datasets import catalog
@@ -75,3 +76,11 @@ def real(monkeypatch):
         return catalog.load(name)
 
     return load
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

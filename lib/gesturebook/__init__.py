@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gesturebook.models.deepgru import DeepGRU
     from gesturebook.recogniser.classifier import GestureClassifier
+    from gesturebook.recogniser.exported import ExportedRecogniser
     from gesturebook.recogniser.recordings.folder import read_folder
 
-__all__ = ["DeepGRU", "GestureClassifier", "read_folder"]
+__all__ = ["DeepGRU", "ExportedRecogniser", "GestureClassifier", "read_folder"]
 
 # Imported on first use, so that the command line starts without torch.
 _HOMES = {
     "DeepGRU": "gesturebook.models.deepgru",
     "GestureClassifier": "gesturebook.recogniser.classifier",
+    "ExportedRecogniser": "gesturebook.recogniser.exported",
     "read_folder": "gesturebook.recogniser.recordings.folder",
 }
 

@@ -154,6 +154,7 @@ def test_generated_data_is_marked_and_repeatable(name):
         ("shrec17", "2,800 of 2,800 clips, 14 classes, 164,969 frames"),
         ("acoustic", "1,987 of 1,987 clips, 18 classes, 50,109 frames"),
         ("inertial", "861 of 861 clips, 27 classes, 155,638 frames"),
+        ("shrec21", "180 of 180 recordings, 17 classes, 320,427 frames"),
     ],
 )
 def test_real_data_is_complete(real, name, counts):

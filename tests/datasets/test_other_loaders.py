@@ -100,3 +100,23 @@ def test_wii_is_added_only_by_name(tmp_path, data_folder):
 def test_bad_files_name_the_cause(tmp_path, data_folder, files, message):
     with pytest.raises(DataError, match=message):
         add(tmp_path, files)
+
+
+def shrec21(labels):
+    row = (np.arange(140) % 7 < 3) * np.arange(140)
+    return {
+        "training_set/annotations_revised_training.txt": labels,
+        "training_set/sequences/7.txt": (";".join(map(str, row)) + ";\n") * 9,
+    }
+
+
+def test_shrec21_counts_from_one_and_keeps_only_positions(tmp_path, data_folder):
+    data = add(tmp_path, shrec21("7;V;6;12;TAP;1;3; \r\n\n8;ONE;1;2;\n"))
+    assert data.y.tolist() == ['[["tap", 0, 3], ["v", 5, 9]]']
+    assert data.X[0][0, :7].tolist() == [0, 1, 2, 7, 8, 9, 14]
+
+
+@pytest.mark.parametrize("labels", ["7;POINTING;1;3;", "7;V;1;", "7;V;x;3", "7;V;20;30", "7;V;5;2"])
+def test_shrec21_names_the_line_of_a_bad_label(tmp_path, data_folder, labels):
+    with pytest.raises(DataError, match="line 2"):
+        add(tmp_path, shrec21(f"8;ONE;1;2;\n{labels}"))

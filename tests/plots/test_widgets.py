@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gesturebook.common.settings import CHECKOUT
 from gesturebook.plots import signals
@@ -49,14 +48,6 @@ def test_the_scrubber_with_no_mistakes_to_show():
     player = attention_scrubber([clip("right", 3, "a")])
     player.children[0].children[1].value = True
     assert player.view.value == "No clips."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def test_the_attention_page_plays_offline(browser, tmp_path):

@@ -57,7 +57,9 @@ def test_a_rhythm_at_any_phase_is_learned_from_three_examples():
 
     train, test = takes(tremor, [9, 12, 16], range(3)), takes(tremor, [9, 12, 16], range(3, 23))
     assert GestureClassifier(random_state=0).fit(*train).score(*test) > 0.8
-    assert GestureClassifier("kernel", random_state=0).fit(*train).score(*test) < 0.8
+    assert (
+        EnsembleClassifier(experts=["convolutions"], random_state=0).fit(*train).score(*test) > 0.7
+    )
 
 
 @pytest.mark.parametrize("difference", ["speed", "size", "place"])

@@ -13,6 +13,7 @@ import torch
 
 from gesturebook import GestureClassifier
 from gesturebook.common import tensor_file
+from gesturebook.recogniser.streams.spotter import pose_pairs
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -30,7 +31,9 @@ def outputs(path, channels):
     frames = made_up("frames", (40, channels))
     spotter = classifier.spotter_
     with torch.no_grad():
-        scores = spotter.scores(spotter.embed(spotter.features(frames)), torch.tensor([30.0]))
+        scores = spotter.windows(
+            spotter.embed(spotter.features(pose_pairs(frames))), torch.tensor([30])
+        ).scores
     return [*classifier.predict_proba([frames.numpy()])[0], *scores[0, 0].tolist()]
 
 

@@ -103,6 +103,19 @@ def match(events: Iterable[Sequence[Any]], spans: Sequence[Span]) -> Matching:
     return found
 
 
+def contest_counts(events: Sequence[Sequence[Any]], spans: Sequence[Span]) -> tuple[int, int, int]:
+    """By SHREC'21's rule: the gestures detected, the events that detect none, and all gestures.
+
+    An event detects a gesture of its class if it covers more than half of it.
+    """
+    known = [span for span in spans if span.label is not None]
+    covers = [
+        [e[0] == s.label and 2 * shared(e, s) > s.end - s.start for s in known] for e in events
+    ]
+    found = np.reshape(covers, (len(events), len(known)))
+    return int(found.any(0).sum()), int((~found.any(1)).sum()), len(known)
+
+
 def f1(counts: np.ndarray) -> Any:
     """From counts (..., 3) of hits, false events and misses."""
     return 2 * counts[..., 0] / np.maximum(counts.sum(-1) + counts[..., 0], 1)

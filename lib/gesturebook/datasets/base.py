@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gesturebook.common.spans import from_json
 from gesturebook.datasets.skeletons import Skeleton
 
 # The share of its clips by which a copy may be off, of a set whose content is not known.
@@ -73,6 +74,8 @@ class Source:
         Endings of files that are too many to copy, and stay in place.
     recognisable : bool
         Whether its files' names tell it from other data.
+    uncut : bool
+        Whether its clips are whole recordings, each labelled with the JSON list of its spans.
     """
 
     name: str
@@ -89,6 +92,7 @@ class Source:
     companions: tuple[str, ...] = ()
     linked: tuple[str, ...] = ()
     recognisable: bool = True
+    uncut: bool = False
 
     @property
     def by_hand(self) -> str:
@@ -175,8 +179,14 @@ class Dataset:
     @property
     def counts(self) -> str:
         expected = "" if self.generated else f" of {self.source.n_clips:,}"
+        labels = (
+            {s.label for text in self.y for s in from_json(text)}
+            if self.source.uncut
+            else set(self.y)
+        )
         return (
-            f"{len(self.X):,}{expected} clips, {self.clips['label'].nunique()} classes, "
+            f"{len(self.X):,}{expected} {'recordings' if self.source.uncut else 'clips'}, "
+            f"{len(labels - {None})} classes, "
             f"{sum(map(len, self.X)):,} frames"
         )
 

@@ -15,6 +15,7 @@ from gesturebook.datasets import (
     ntu,
     sbu,
     shrec17,
+    shrec21,
     sysu,
     utkinect,
     wii,
@@ -37,6 +38,7 @@ SOURCES = {
         wii.SOURCE,
         inertial.SOURCE,
         hdm05.SOURCE,
+        shrec21.SOURCE,
     )
 }
 

@@ -127,3 +127,11 @@ HAND_22 = Skeleton(
     | _finger("ring", "palm", (-0.015, 0.035, 0), (-0.003, 0.026, 0))
     | _finger("little", "palm", (-0.03, 0.025, 0), (-0.006, 0.02, 0))
 )
+
+HAND_20 = Skeleton(
+    {"palm": (None, (0, 0, 0))}
+    | chain(
+        "palm", "thumb_", 1, first=(0.04, -0.02, 0), second=(0.02, 0.02, 0), tip=(0.02, 0.02, 0)
+    )
+    | dict(list(HAND_22.joints.items())[6:])
+)

@@ -26,7 +26,9 @@ def uncut(clips: Dataset) -> Dataset:
     else:
         recordings = _read(catalog.find_files(clips.source, data_folder() / clips.source.name))
     # Any fingerprint that cannot match keeps a partial or altered set from counting as complete.
-    source = replace(clips.source, n_clips=20, fingerprint=None if clips.complete else "")
+    source = replace(
+        clips.source, n_clips=20, uncut=True, fingerprint=None if clips.complete else ""
+    )
     return Dataset.from_clips(source, recordings, clips.generated)
 
 

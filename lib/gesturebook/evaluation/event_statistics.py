@@ -2,14 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from gesturebook.common.spans import MIN_IOU, Matching, f1, from_json, iou, match
-from gesturebook.datasets.utkinect_streams import ROWS_A_MINUTE
+from gesturebook.common.spans import MIN_IOU, Matching, contest_counts, f1, from_json, iou, match
+from gesturebook.datasets import shrec21, utkinect_streams
 from gesturebook.evaluation.runs.records import Record
 
 _DRAWS = 1000
+_ROWS_A_MINUTE = {
+    "utkinect-stream": utkinect_streams.ROWS_A_MINUTE,
+    "shrec21": shrec21.ROWS_A_MINUTE,
+}
 
 
 def matchings(true: Sequence[str], predicted: Sequence[str]) -> list[Matching]:
@@ -19,10 +24,13 @@ def matchings(true: Sequence[str], predicted: Sequence[str]) -> list[Matching]:
 def event_metrics(
     run: list[Record], intervals: bool = True
 ) -> Iterator[tuple[str, float, float, float]]:
-    """Each metric's name, value and 95% interval, from redrawing the folds (that is, people)."""
-    seeds = len({record.seed for record in run})
-    folds = np.array([record.fold for record in run])
-    groups = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    """Each metric's name, value and 95% interval, from redrawing the folds (that is, people).
+
+    Of a single fold, the recordings are redrawn.
+    """
+    seeds, by_fold = len({r.seed for r in run}), len({r.fold for r in run}) > 1
+    units = np.array([record.fold if by_fold else name for record in run for name in record.ids])
+    groups = [np.flatnonzero(units == unit) for unit in np.unique(units)]
     draws = np.random.default_rng(0).integers(
         len(groups), size=(_DRAWS if intervals else 1, len(groups))
     )
@@ -30,22 +38,30 @@ def event_metrics(
 
     def estimate(statistic: Callable[[np.ndarray], float]) -> tuple[float, float, float]:
         low, high = np.percentile(list(map(statistic, samples)), [2.5, 97.5])
-        return float(statistic(np.arange(len(run)))), low, high
+        return float(statistic(np.arange(len(units)))), low, high
 
-    def total(found: list[list[Matching]]) -> np.ndarray:
-        return np.array([np.sum([m.counts for m in own], axis=0) for own in found])
+    def by_recording(name: str) -> list[Any]:
+        return [value for record in run for value in (record.details | vars(record))[name]]
 
-    found = [matchings(record.true, record.predicted) for record in run]
-    again = [matchings(r.details["reordered_true"], r.details["reordered_predicted"]) for r in run]
-    counts, counts_again = total(found), total(again)
-    minutes = np.array([sum(record.details["length"]) for record in run]) / ROWS_A_MINUTE
-    delays = [[event[4] - span.end for m in own for event, span in m.hits] for own in found]
+    true, predicted = by_recording("true"), by_recording("predicted")
+    found = matchings(true, predicted)
+    again = matchings(by_recording("reordered_true"), by_recording("reordered_predicted"))
+    counts, counts_again = (np.array([m.counts for m in own]) for own in (found, again))
+    pairs = zip(predicted, true, strict=True)
+    detected, false, gestures = np.transpose(
+        [contest_counts(json.loads(p), from_json(t)) for p, t in pairs]
+    )
+    delays = [[event[4] - span.end for event, span in m.hits] for m in found]
 
     yield "event_f1", *estimate(lambda i: f1(counts[i].sum(0)))
     yield "event_f1_reordered", *estimate(lambda i: f1(counts_again[i].sum(0)))
+    yield "contest_detected", *estimate(lambda i: 100 * detected[i].sum() / gestures[i].sum())
+    yield "contest_false", *estimate(lambda i: 100 * false[i].sum() / gestures[i].sum())
     yield "missed_plus_false", *estimate(lambda i: counts[i, 1:].sum() / seeds)
-    yield "false_a_minute", *estimate(lambda i: counts[i, 1].sum() / minutes[i].sum())
-    if all(delays):
+    if rows := _ROWS_A_MINUTE.get(run[0].experiment):
+        minutes = np.array(by_recording("length")) / rows
+        yield "false_a_minute", *estimate(lambda i: counts[i, 1].sum() / minutes[i].sum())
+    if all(any(delays[k] for k in sample) for sample in samples):
         yield "median_delay", *estimate(lambda i: np.median(np.concatenate([delays[k] for k in i])))
 
 

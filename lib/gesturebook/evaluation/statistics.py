@@ -62,7 +62,7 @@ def _widened(estimate: Estimate, by_seed: list[float], ceiling: float) -> Estima
 
 
 def _ceiling(metric: str) -> float:
-    unbounded = metric in ("missed_plus_false", "false_a_minute", "median_delay")
+    unbounded = metric in ("missed_plus_false", "false_a_minute", "contest_false", "median_delay")
     return np.inf if unbounded else 1 if metric.startswith("event_f1") else 100
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,8 @@ def replays(run: list[Record], data: Dataset) -> list[Replay]:
 
 def _colours(recordings: Sequence[Replay]) -> dict[str, str]:
     labels = {item[0] for r in recordings for item in (*r.spans, *r.events) if item[0]}
-    return {label: to_hex(colormaps["tab10"](i % 10)) for i, label in enumerate(sorted(labels))}
+    dark_then_light = [to_hex(colormaps["tab20"](i)) for i in (*range(0, 20, 2), *range(1, 20, 2))]
+    return dict(zip(sorted(labels), cycle(dark_then_light)))
 
 
 def timelines(recordings: Sequence[Replay]) -> Figure:

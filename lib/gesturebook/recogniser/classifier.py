@@ -1,6 +1,5 @@
 """`GestureClassifier`: every method behind one estimator that can be saved."""
 
-import warnings
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -13,31 +12,31 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from gesturebook.common.errors import DataWarning
 from gesturebook.common.pieces import Piece
 from gesturebook.common.spans import Span, check_spans
 from gesturebook.models.baselines.jackknife import Jackknife
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.models.inputs import check_groups, check_labels, draw_seed
 from gesturebook.recogniser import model_file, rest
+from gesturebook.recogniser.base import Recogniser, tell
 from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
 from gesturebook.recogniser.ensemble.model import Layout
 from gesturebook.recogniser.graphs import one_clip_proba
 from gesturebook.recogniser.recordings import repair
 from gesturebook.recogniser.recordings.folder import Folder
 from gesturebook.recogniser.recordings.judging import judge
+from gesturebook.recogniser.recordings.names import is_rest
 from gesturebook.recogniser.recordings.schema import Mended, PointDim, Schema
 from gesturebook.recogniser.recordings.table import Table, as_tables
+from gesturebook.recogniser.streams.detector import Detector
 from gesturebook.recogniser.streams.fitting import Material, fit_spotter
 from gesturebook.recogniser.streams.spotter import Spotter
-from gesturebook.recogniser.streams.stream import Stream
 
 METHODS = ("auto", "kernel", "fast", "jackknife", "deepgru")
 _LONGEST_FOR_DEEPGRU = 5000  # frames; it pads a whole batch to its longest clip
-_UNSURE = 1e-3  # of a model's opinion is left, for input unlike its training data
 
 
-class GestureClassifier(ClassifierMixin, BaseEstimator):
+class GestureClassifier(Recogniser, ClassifierMixin, BaseEstimator):
     """Classifies a list of (time, channels) arrays or DataFrames, of any lengths.
 
     Clocks, labels and ids among the columns are left out, and lost tracking is repaired. A
@@ -168,7 +167,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         fitted._train(schema, mended, spans, idle, groups)
         self.__dict__.update(fitted.__dict__)
         for note in [*columns.surprises(), *repair.describe([m.done for m in mended])]:
-            _tell(note)
+            tell(note)
         return self
 
     def _train(
@@ -208,14 +207,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         pieces = [Piece(self._inputs(x), s and s._replace(label=codes[s.label])) for x, s in pieces]
         self.spotter_: Material | Spotter = Material(pieces, draw_seed(self.random_state))
 
-    def stream(self, rate: float | None = None, sensitivity: float = 0.5) -> Stream:
-        """A fresh `Stream`. After `fit`, the first call or `save` trains for a few seconds.
-
-        `rate` is the input's rows a second, if it has no clock. A `sensitivity` nearer to 1
-        misses fewer gestures, and one nearer to 0 gives fewer false events.
-        """
-        spotter, labels = self._spotter(), self.classes_.tolist()
-        return Stream(spotter, labels, self.schema_, copy(self)._inputs, _tell, rate, sensitivity)
+    def _detector(self) -> Detector:
+        spotter, resting = self._spotter(), list(map(is_rest, self.classes_.tolist()))
+        return Detector(spotter, self.schema_, self.layout_["order"], resting).eval()
 
     def _spotter(self) -> Spotter:
         check_is_fitted(self)
@@ -229,45 +223,14 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             self.spotter_ = fit_spotter(self.spotter_, known)
         return self.spotter_
 
-    def predict_proba(self, X: Sequence[Any]) -> np.ndarray:
-        """With the `onnx` extra, the first call with one clip compiles the model for such calls."""
-        return self._told(*self.classify(X))
-
-    def predict_proba_once(self, X: Sequence[Any]) -> np.ndarray:
-        """`predict_proba` that never compiles, for a program that predicts once and ends."""
-        return self._told(*self.classify(X, may_compile=False))
-
-    def predict(self, X: Sequence[Any]) -> np.ndarray:
-        best = self.predict_proba(X).argmax(1)
-        return self.classes_[best]
-
-    def classify(self, X: Sequence[Any], may_compile: bool = True) -> tuple[np.ndarray, list[str]]:
-        """The probabilities, and notes on the clips that were repaired or are unlike training's."""
+    def _check_fitted(self) -> None:
         if not hasattr(self, "model_"):  # the check itself is a tenth of a prediction
             check_is_fitted(self, "model_")
-        clips, doubted, notes = [], [], []
-        for i, table in enumerate(as_tables(X)):
-            frames, _, done = self.schema_.mend(table)
-            clips.append(self._inputs(frames))
-            if doubt := self.schema_.doubt(frames):
-                doubted.append(i)
-            said = [*repair.describe([done]), *[f"no confident answer. {doubt}"] * bool(doubt)]
-            notes += [f"{table.source}: {note}" for note in said]
-        if may_compile and len(clips) == 1:
-            probabilities = one_clip_proba(self.model_, clips[0])
-        else:
-            probabilities = self.model_.predict_proba(clips)
-        if doubted:
-            opinion = _UNSURE * np.nan_to_num(probabilities[doubted])
-            probabilities[doubted] = (
-                opinion + (1 - opinion.sum(1, keepdims=True)) / opinion.shape[1]
-            )
-        return probabilities, notes
 
-    def _told(self, probabilities: np.ndarray, notes: list[str]) -> np.ndarray:
-        if notes:
-            _tell("\n".join(notes[:5]) + f"\nand {len(notes) - 5} more" * (len(notes) > 5))
-        return probabilities
+    def _probabilities(self, clips: list[np.ndarray], may_compile: bool) -> np.ndarray:
+        if may_compile and len(clips) == 1:
+            return one_clip_proba(self.model_, self._inputs(clips[0]))
+        return self.model_.predict_proba(list(map(self._inputs, clips)))
 
     def save(self, path: str | PathLike[str]) -> None:
         self._spotter()
@@ -334,7 +297,3 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         return EnsembleClassifier.named(
             self.method, mirror_pairs=self.layout_["mirror_pairs"], **shared
         )
-
-
-def _tell(note: str) -> None:
-    warnings.warn(note, DataWarning, stacklevel=4)

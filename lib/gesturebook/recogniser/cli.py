@@ -16,6 +16,7 @@ Recordings = Annotated[
     Path, typer.Argument(metavar="PATH", help="A folder of recordings, or a table of many.")
 ]
 Model = Annotated[Path, typer.Argument(help="A file from `gesturebook train`.")]
+Runnable = Annotated[Path, typer.Argument(help="A file from `gesturebook train` or `export`.")]
 Columns = Annotated[
     list[str] | None, typer.Option(help="The only channels, as in ax,ay,az or 'acc*' or 2-4.")
 ]
@@ -112,7 +113,9 @@ def train(
 
 
 @app.command()
-def predict(model: Model, files: Annotated[list[Path], typer.Argument(metavar="PATH...")]) -> None:
+def predict(
+    model: Runnable, files: Annotated[list[Path], typer.Argument(metavar="PATH...")]
+) -> None:
     """Print file,label,confidence for each recording; a folder stands for all in it."""
     from gesturebook.recogniser import commands
 
@@ -121,18 +124,21 @@ def predict(model: Model, files: Annotated[list[Path], typer.Argument(metavar="P
 
 @app.command()
 def stream(
-    model: Model,
+    model: Runnable,
     source: Source = None,
     rate: Rate = None,
     sensitivity: Annotated[
         float, typer.Option(help="Nearer to 1 misses less; nearer to 0 gives fewer false events.")
     ] = 0.5,
+    whole: Annotated[
+        bool, typer.Option(help="Report a gesture only once it has ended, however long it lasts.")
+    ] = False,
     baud: Baud = 115_200,
 ) -> None:
     """Find gestures in unsegmented rows, and print one JSON line for each."""
     from gesturebook.recogniser import commands
 
-    commands.stream(model, _or_stdin(source), baud, rate=rate, sensitivity=sensitivity)
+    commands.stream(model, _or_stdin(source), baud, rate=rate, sensitivity=sensitivity, whole=whole)
 
 
 @app.command()
@@ -190,7 +196,7 @@ def export(
     model: Model,
     output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
 ) -> None:
-    """Write a model as ONNX, from raw frames to probabilities, and check that it agrees."""
+    """Write a model as ONNX, for clips and for streams, and check that it agrees."""
     from gesturebook.recogniser import commands
 
     commands.export(model, output)

@@ -16,19 +16,20 @@ from gesturebook.common.errors import DataError, DataWarning, GesturebookError
 from gesturebook.common.files import inert_cell, write_text
 from gesturebook.common.names import check_known
 from gesturebook.recogniser import outputs
+from gesturebook.recogniser.base import Recogniser
+from gesturebook.recogniser.exported import ExportedRecogniser, Files, is_export
 from gesturebook.recogniser.recordings import formats, repair, sources
 from gesturebook.recogniser.recordings.columns import Rows
-from gesturebook.recogniser.recordings.folder import Folder, read_folder, read_more
 from gesturebook.recogniser.recordings.live import NotLiveError, live_tables, read_live
-from gesturebook.recogniser.recordings.recorder import Recorder, label_folder
+from gesturebook.recogniser.recordings.more import read_more
 from gesturebook.recogniser.recordings.schema import Schema
 from gesturebook.recogniser.recordings.table import Table
 
 _CLIPS_AT_ONCE = 256
 
 
-def inspect(path: Path, options: dict[str, Any]) -> Folder:
-    folder = read_folder(path, **options)
+def inspect(path: Path, options: dict[str, Any]) -> Any:
+    folder = gesturebook.read_folder(path, **options)
     print(folder, flush=True)
     _note(*folder.notes)
     return folder
@@ -69,8 +70,14 @@ def _settled(chosen: dict[str, Any], held_out: dict[str, Any]) -> Iterator[str]:
         )
 
 
+def _load(model: Path) -> Recogniser:
+    return (
+        ExportedRecogniser(model) if is_export(model) else gesturebook.GestureClassifier.load(model)
+    )
+
+
 def stream(model: Path, file: Path | None, baud: int, **settings: Any) -> None:
-    classifier, name = gesturebook.GestureClassifier.load(model), file or "stdin"
+    classifier, name = _load(model), file or "stdin"
     with warnings.catch_warnings(action="always", category=DataWarning):
         warnings.showwarning = lambda message, *_, **__: _note(f"{name}: {message}")
         try:
@@ -111,6 +118,8 @@ def record(
     pause: float,
     rate: float | None,
 ) -> None:
+    from gesturebook.recogniser.recordings.recorder import Recorder, label_folder
+
     home = label_folder(folder, label)
     outputs.check_folder(home)
     with sources.opened(source, baud) as read:
@@ -137,7 +146,7 @@ def _whole(path: Path, schema: Schema, n_people: int) -> Iterator[Table]:
 
 def predict(model: Path, paths: Sequence[Path]) -> bool:
     """Returns whether every recording could be read; one that cannot stops no other."""
-    classifier = gesturebook.GestureClassifier.load(model)
+    classifier = _load(model)
     schema, notes, errors = classifier.schema_, list[str](), list[DataError]()
     found = (t for path in paths for t in read_more(path, schema, classifier.n_people, notes))
     tables = _usable(found, schema, errors)
@@ -181,10 +190,12 @@ def evaluate(path: Path, output: Path, methods: Sequence[str], options: dict[str
 def export(model: Path, output: Path) -> None:
     from gesturebook.recogniser import onnx_export
 
-    outputs.check_output(output, outputs.GRAPH)
+    files = Files.beside(output)
+    for file, kind in zip(files, (outputs.GRAPH, outputs.GRAPH, outputs.ABOUT), strict=True):
+        outputs.check_output(file, kind)
     difference = onnx_export.export(gesturebook.GestureClassifier.load(model), output)
-    lengths = ", ".join(map(str, onnx_export.CHECKED_LENGTHS))
-    print(f"Wrote {output}; its probabilities agree within {difference:.1g} at {lengths} frames")
+    print(f"Wrote {files.clips} for clips, {files.stream} for streams, and {files.about}")
+    print(f"The graphs and the model agree within {difference:.1g}")
 
 
 def _prepare(output: Path, kind: str, methods: Sequence[str]) -> None:

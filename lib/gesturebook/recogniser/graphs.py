@@ -1,7 +1,6 @@
 """Fitted models as ONNX graphs of one clip, which spare it torch's cost for each operation."""
 
 import io
-import os
 import threading
 import warnings
 from importlib.util import find_spec
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
+from gesturebook.recogniser.exported import open_session
 
 TOLERANCE = 2e-3  # on probabilities
 _TRACING = threading.Lock()  # the exporter keeps global state
@@ -45,31 +45,30 @@ class OneSequence(nn.Module):
         return self.network(frames[None]).softmax(1)[0]
 
 
-def trace(module: nn.Module, channels: int, dtype: torch.dtype = torch.float32) -> bytes:
+def trace(module: nn.Module, frames: Tensor) -> bytes:
     """A graph from `frames` of any length to `probabilities`."""
+    return _graph(module, {"frames": frames}, ["probabilities"])
+
+
+def trace_stream(module: nn.Module, frames: Tensor, state: Tensor, settings: Tensor) -> bytes:
+    inputs = {"frames": frames, "state": state, "settings": settings}
+    return _graph(module, inputs, ["events", "next_state", "wait", "flaws"])
+
+
+def _graph(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
     with _TRACING, warnings.catch_warnings(action="ignore"), torch.no_grad():
         # The newer exporter ties a GRU with attention to its example's length.
         torch.onnx.export(
             module.eval(),
-            (torch.ones(7, channels, dtype=dtype).cumsum(0),),
+            tuple(inputs.values()),
             buffer := io.BytesIO(),  # type: ignore[arg-type]
-            input_names=["frames"],
-            output_names=["probabilities"],
+            input_names=list(inputs),
+            output_names=outputs,
             dynamic_axes={"frames": {0: "time"}},
             opset_version=17,
             dynamo=False,
         )
     return buffer.getvalue()
-
-
-def open_session(graph: bytes, threads: int = 1) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between clips
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def one_clip_proba(model: Any, clip: np.ndarray) -> np.ndarray:
@@ -93,9 +92,9 @@ def _checked_session(model: EnsembleClassifier | DeepGRUClassifier) -> Any:
     clip = np.random.default_rng(0).standard_normal((20, model.n_features_in_), np.float32)
     try:
         if isinstance(model, EnsembleClassifier):
-            session = open_session(trace(OneClip(model), clip.shape[1]))
+            session = open_session(trace(OneClip(model), torch.from_numpy(clip[:7])))
         else:
-            graph = trace(OneSequence(model), len(model.mean_))
+            graph = trace(OneSequence(model), torch.ones(7, len(model.mean_)))
             session = open_session(graph, min(torch.get_num_threads(), 4))
         ours, theirs = model.predict_proba([clip]), _run(session, model, clip)
         np.testing.assert_allclose(theirs, ours, atol=TOLERANCE)

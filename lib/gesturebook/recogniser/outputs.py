@@ -7,8 +7,13 @@ from pathlib import Path
 from gesturebook.common.errors import DataError
 
 # How a file of each kind begins, and so may be replaced by a new one.
-MODEL, REPORT, GRAPH = "model", "report", "ONNX graph"
-_MARKS = {MODEL: b'{"__metadata__"', REPORT: b"<!doctype html", GRAPH: b"pytorch"}
+MODEL, REPORT, GRAPH, ABOUT = "model", "report", "ONNX graph", "exported description"
+_MARKS = {
+    MODEL: b'{"__metadata__"',
+    REPORT: b"<!doctype html",
+    GRAPH: b"pytorch",
+    ABOUT: b'{\n "gesturebook"',
+}
 _SUFFIXES = {REPORT: (".html", ".htm"), GRAPH: (".onnx",)}
 
 

@@ -92,6 +92,7 @@ DESIGNS = {
     "shrec28-development": _DEVELOPMENT(target="label28"),
     "hdm05-ablations": _design("hdm05", _PEOPLE, test_curve=False),
     "utkinect-people": _design("utkinect", GroupKFold(5), test_curve=False),
+    "shrec21": _design("shrec21", _TEST, groups="split", details=stream_details),
     "utkinect-stream": _design("utkinect", _PEOPLE, uncut, details=stream_details),
     "utkinect-stream-unknown": _design("utkinect", GroupKFold(2), uncut),
 }

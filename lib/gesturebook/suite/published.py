@@ -27,7 +27,19 @@ EXPERIMENTS = {
     "hdm05-po-td": "HDM05, PO+TD", "hdm05-po-td-nt": "HDM05, PO+TD+NT",
     "hdm05-actors": "HDM05, new actor", "inertial-t1": "Inertial, T = 1",
     "inertial-t2": "Inertial, T = 2", "shrec28-development": "Development",
+    "shrec21": "SHREC'21", "utkinect-stream": "UT-Kinect, uncut",
+    "utkinect-stream-unknown": "UT-Kinect, uncut, one class unknown",
 }  # fmt: skip
+METRICS = {
+    "event_f1": "Event F1",
+    "event_f1_reordered": "Event F1, gestures reordered",
+    "contest_detected": "Detected by the contest's rule (%)",
+    "contest_false": "False by the contest's rule (% of gestures)",
+    "missed_plus_false": "Missed plus false events",
+    "false_a_minute": "False events a minute",
+    "median_delay": "Median delay (frames)",
+    "unknown_rejected": "Unknown gestures passed over (%)",
+}
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,9 @@ def by_metric(summary: pd.DataFrame) -> pd.DataFrame:
     """One experiment's figures with their intervals, a column for each method."""
     columns = {
         f"{method} ({rows['standing'].iloc[0]})": {
-            row.metric: f"{row.value:.3g} ({row.low:.3g}–{row.high:.3g})"
+            published.METRICS.get(
+                row.metric, row.metric
+            ): f"{row.value:.3g} ({row.low:.3g}–{row.high:.3g})"
             for row in rows.itertuples()
         }
         for method, rows in summary.groupby("method")

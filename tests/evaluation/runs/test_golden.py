@@ -27,7 +27,7 @@ def test_each_recipe_gives_its_golden_fits(recipe):
         ("BlendClassifier", "recogniser.experts.ridge.MAX_CLIPS", 5000),
         ("BlendClassifier", "recogniser.experts.network._RATE", 7e-3),
         ("BlendClassifier", "recogniser.experts.measures._TAILS", 5),
-        ("Spotting", "recogniser.streams.fitting._WINDOWS", 256),
+        ("Spotting", "recogniser.streams.targets._WINDOWS", 256),
         ("Jackknife", "models.baselines.jackknife.evenly_spaced", None),
     ],
 )

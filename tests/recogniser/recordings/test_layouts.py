@@ -7,7 +7,8 @@ import pytest
 
 import formats
 from gesturebook.common.errors import DataError, GesturebookError
-from gesturebook.recogniser.recordings.folder import read_folder, read_more
+from gesturebook.recogniser.recordings.folder import read_folder
+from gesturebook.recogniser.recordings.more import read_more
 from takes import AXES, LABELS, TAKES, assert_reads_as_the_takes, csv, take, write
 
 POINTS = [f"hand_{point}_{axis}" for point in range(2) for axis in "xyz"]

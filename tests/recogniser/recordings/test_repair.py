@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -82,18 +83,35 @@ def test_zeros_and_spikes_that_are_the_signal_stay(sensor):
     assert not any(repair.clip(x)[2].keys() - {PADDING} for x in X)
 
 
+def live(repair, frames, size):
+    """The frames as a stream repairs them, and the numbers of flaws."""
+    step, memory, found = LiveRepair(repair), torch.zeros(6, frames.shape[1]), []
+    for chunk in torch.from_numpy(frames[[*range(len(frames)), -1]]).split(size):
+        x, _, flaws, memory = step(chunk, memory)
+        found.append((x, flaws))
+    return torch.cat([x for x, _ in found])[1:].numpy(), sum(n for _, n in found).tolist()
+
+
 @given(st.integers(0, 2**32 - 1), st.integers(1, 40))
-def test_a_stream_is_repaired_as_a_clip_is_in_any_chunks(seed, size):
+def test_a_stream_is_repaired_alike_in_any_chunks(seed, size):
     random = np.random.default_rng(seed)
     frames = 5 + random.normal(size=(120, 3))
     frames[random.random(frames.shape) < 0.03] = 99
     for start, length, channel in random.integers([120, 25, 5], size=(4, 3)):
         frames[start : start + length, channel if channel < 3 else slice(None)] = np.nan
     repair = replace(untrained(3, 12, True), jumps=np.full(3, 9))
-    live = LiveRepair(repair)
-    parts = [live.push(frames[i : i + size]) for i in range(0, 120, size)]
-    whole = repair.bridged(frames, np.logical_or(*repair.flaws(frames)), live.lookahead)
-    np.testing.assert_array_equal(np.concatenate([*parts, live.flush()]), whole)
+    np.testing.assert_equal(live(repair, frames, size), live(repair, frames, 999))
+
+
+@pytest.mark.parametrize("often_absent", [False, True])
+def test_lone_flaws_and_absent_points_are_mended_in_a_stream_as_in_a_clip(often_absent):
+    repair = fit_repair(clips(12), Y, np.arange(12).reshape(4, 3))
+    repair = replace(repair, often_absent=np.full(12, often_absent))
+    frames = clips(12)[0]
+    frames[:, 9:], frames[4], frames[8, 3:6], frames[10, 1] = np.nan, 0, 0, 999
+    repaired, flaws = live(repair, frames, 5)
+    np.testing.assert_allclose(repaired, repair.filled(repair.clip(frames)[0]), atol=1e-5)
+    assert flaws == [1, 1, len(frames) - 1, 1]
 
 
 @pytest.mark.parametrize("offset", [0, 5], ids=["from zero", "far from it"])
@@ -103,11 +121,6 @@ def test_padding_is_taken_off(offset):
     repaired = fit_repair(X, Y, POINTS).clip(padded)[0]
     np.testing.assert_array_equal(repaired[: len(X[0])], X[0])
     assert len(repaired) <= len(X[0]) + (not offset)  # a signal may fade into one frame of zeros
-
-
-def test_sound_frames_never_wait():
-    live = LiveRepair(fit_repair(clips(), Y, None))
-    assert [len(live.push(frame[None])) for frame in clips()[0][3:12]] == [0, 2] + [1] * 7
 
 
 @pytest.mark.parametrize("point_dim", [None, 3])
@@ -160,7 +173,9 @@ def test_input_unlike_the_training_data_is_named_and_gets_no_confident_answer(
     assert sure > 0.8 > 0.34 > unsure
     if message != "no values":  # which to a stream is a gap
         with pytest.warns(DataWarning, match=message):
-            assert list(classifier.stream().events([change(np.concatenate(X))])) == []
+            assert (
+                list(classifier.stream(sensitivity=0.999).events([change(np.concatenate(X))])) == []
+            )
 
 
 def test_points_may_be_anywhere_but_not_in_other_units():

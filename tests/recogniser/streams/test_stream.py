@@ -3,15 +3,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from gesturebook import GestureClassifier
 from gesturebook.common.pieces import Piece, cut, join
-from gesturebook.common.spans import Span, f1, from_json, match
+from gesturebook.common.spans import Span, contest_counts, f1, from_json, match
 from gesturebook.datasets import catalog
 from gesturebook.datasets.generated import waves
 from gesturebook.datasets.utkinect_streams import uncut
 from gesturebook.evaluation.streams import reordered
-from gesturebook.recogniser.streams.suppression import find_events
+from gesturebook.recogniser.streams.suppression import Windows, find_events
 
 CLIPS = catalog.generate("utkinect")
 KNOWN = np.isin(CLIPS.y, ["push", "pull", "walk", "carry", "clapHands"])
@@ -163,17 +164,29 @@ def test_a_hit_needs_the_class_and_the_overlap_and_counts_once():
     assert f1(np.array([155, 56, 44])) == pytest.approx(310 / 410)
 
 
+def picked(scores, going):
+    windows = Windows.of_scores(scores)._replace(going=going)
+    return [event[:3] for event in find_events(windows, [5, 12], 0.5)]
+
+
 def test_of_overlapping_windows_the_best_is_picked():
-    scores = np.zeros((40, 2, 2))
+    scores = torch.zeros(40, 2, 2)
     scores[10, 0, 0], scores[12, 1, 1], scores[18, 1, 0], scores[30, 0, 0] = 0.6, 0.8, 0.9, 0.7
-    assert find_events(scores, [5, 12], 0.5) == [(1, 1, 13, 0.8), (0, 26, 31, 0.7)]
+    assert picked(scores, torch.zeros(40, 2)) == [(1, 1, 13), (0, 26, 31)]
 
 
-@pytest.mark.parametrize(("together", "events"), [(0.3, 1), (0.01, 2)])
-def test_what_follows_at_once_is_new_unless_both_pass_for_one_gesture(together, events):
-    scores = np.zeros((40, 4, 1))
-    scores[[10, 22], 1], scores[22, 3] = 0.9, together
-    assert len(find_events(scores, [5, 10, 15, 22], 0.5)) == events
+@pytest.mark.parametrize(
+    ("between", "events"), [(0.9, [(0, 6, 18)]), (0, [(0, 6, 11), (0, 26, 31)])]
+)
+def test_what_follows_is_new_unless_the_gesture_has_gone_on(between, events):
+    scores, going = torch.zeros(40, 2, 1), torch.full((40, 1), float(between))
+    scores[[10, 30], 0] = 0.9
+    assert picked(scores, going) == events
+
+
+def test_the_contests_rule_asks_for_more_than_half_of_a_gesture():
+    spans = [Span("a", 0, 40), Span("b", 50, 90), Span("a", 100, 110)]
+    assert contest_counts([("a", 0, 20), ("b", 0, 999), ("b", 100, 110)], spans) == (1, 2, 3)
 
 
 def test_cutting_keeps_each_gesture_whole_and_drops_only_the_unknown():

@@ -17,6 +17,7 @@ from torch import Tensor
 from gesturebook.common.errors import DataWarning
 from gesturebook.common.files import write_text
 from gesturebook.common.runtime import using_threads
+from gesturebook.common.spans import from_json
 from gesturebook.datasets import catalog
 from gesturebook.datasets.utkinect_streams import uncut
 from gesturebook.evaluation.runs import recipes
@@ -35,6 +36,16 @@ def examples(name: str) -> tuple[list[np.ndarray], np.ndarray, list[np.ndarray]]
     if name == "streams":
         data = uncut(catalog.generate("utkinect"))
         return list(data.X[:4]), data.y[:4], list(data.X[4:6])
+    if name == "strokes":  # one hand, seen from the front
+        X, y, new = examples("streams")
+        return [x[:, 21:23] for x in X], y, [x[:, 21:23] for x in new]
+    if name == "poses":  # each gesture's middle frame is held
+        X, y, _ = examples("streams")
+        X = [x[:, 15:24].copy() for x in X]
+        for x, text in zip(X, y, strict=True):
+            for _, start, end in from_json(text):
+                x[start:end] = x[(start + end) // 2] + 0.01 * x[start:end]
+        return X[:3], y[:3], X[3:]
     if name == "uneven":  # one channel drowns the others
         X, y, new = examples("inertial")
         gain = np.array([300, 1, 1, 1, 1, 1], np.float32)

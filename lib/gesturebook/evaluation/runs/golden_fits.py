@@ -52,9 +52,12 @@ def events(model: Any, X: list[np.ndarray]) -> Any:
 @torch.no_grad()
 def window_scores(model: Any, X: list[np.ndarray]) -> Any:
     spotter = model.model_.spotter_
-    embedded = spotter.embed(spotter.features(torch.from_numpy(X[0])))
-    scores = spotter.scores(embedded, torch.tensor([20.0, 50, 80]))[:, 1]
-    return [spotter.config.threshold, *scores.flatten().tolist(), *np.ravel(events(model, X))]
+    frames = torch.from_numpy(X[0])
+    embedded = spotter.embed(spotter.features(torch.stack([frames[:-2], frames[2:]], 1)))
+    scores, shifts, going = spotter.windows(embedded, torch.tensor([20, 50, 80]))
+    found = torch.cat([scores[:, 1], shifts[:, 1] / 10, going], 1)
+    keenly = [event[1:] for event in model.model_.stream(sensitivity=0.99).events(X[:1])]
+    return [spotter.config.threshold, *found.flatten().tolist(), *np.ravel(keenly[:4])]
 
 
 _GRU = {"widths": [16, 8], "epochs": 3, "batch_size": 16, "averaged": 0.5, "device": "cpu"}
@@ -77,7 +80,7 @@ _SHORT_NETWORKS = _SMALL_KERNEL | {
     "recogniser.experts.network._MIN_BATCHES": 1,
     "recogniser.ensemble.fitting.NETWORKS_FROM": 3,
 }
-_SHORT_SPOTTER = _SMALL_KERNEL | {"recogniser.streams.fitting.STEPS": (30, 40)}
+_SHORT_SPOTTER = _SMALL_KERNEL | {"recogniser.streams.fitting.STEPS": (12, 16)}
 _RIDGES = ["kernel", "convolutions", "statistics"]
 _KERNEL = {"class": "GestureClassifier", "method": "kernel"}
 
@@ -161,6 +164,12 @@ FITS = {
         ),
         "clips": Fit(
             "streams", window_scores, {"model": _KERNEL, "clips_only": True}, _SHORT_SPOTTER
+        ),
+        "strokes": Fit(
+            "strokes", window_scores, {"model": _KERNEL | {"point_dim": 2}}, _SHORT_SPOTTER
+        ),
+        "poses": Fit(
+            "poses", window_scores, {"model": _KERNEL, "clips_only": True}, _SHORT_SPOTTER
         ),
     },
     "SlidingJackknife": {

@@ -39,7 +39,7 @@ RECIPES = {
     "GestureClassifier": Recipe(3, "recogniser.classifier:GestureClassifier", True),
     "FrameMap": Recipe(1, "evaluation.embedding:FrameMap"),
     "Spotting": Recipe(3, "evaluation.streams:Spotting"),
-    "SlidingJackknife": Recipe(1, "recogniser.streams.sliding:SlidingJackknife"),
+    "SlidingJackknife": Recipe(2, "recogniser.streams.sliding:SlidingJackknife"),
 }
 # What `GestureClassifier` makes for each of its methods.
 _BY_METHOD = {"deepgru": "DeepGRUClassifier", "jackknife": "Jackknife"}

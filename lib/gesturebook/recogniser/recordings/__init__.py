@@ -7,4 +7,6 @@
 5. `repair`, `ranges`: lost tracking, and input unlike the training data.
 
 The `Schema` holds what steps 3 to 5 decided in training, and the model file keeps it.
+`more` reads further files by it. pandas and SciPy are imported only where they are needed, as
+they would double the time that an exported model takes to start.
 """

@@ -19,6 +19,8 @@ def readings(table: Table, column: int) -> np.ndarray:
     """The column's numbers, or the seconds since midnight: a date's spelling plays no part."""
     if not is_written_time(table, column):
         times = table.values[:, column]
+        if times.all():
+            return times
         padding = times == 0
         padding[padding] = ~table.values[padding].any(1)
         return np.where(padding, np.nan, times)

@@ -84,6 +84,17 @@ class Columns:
     def time(self) -> int | None:
         return next((i for i, column in enumerate(self.each) if column.role == "time"), None)
 
+    @cached_property
+    def in_graph(self) -> tuple[int, list[int]]:
+        """How many columns an exported graph takes, and where the channels are among them.
+
+        Columns without names stay where they were in training, but for a clock.
+        """
+        given = [
+            i for i in (self.channels if self.names else range(len(self.each))) if i != self.time
+        ]
+        return len(given), [given.index(column) for column in self.channels]
+
     def title(self, column: int) -> str:
         return self.each[column].name or f"column {column + 1}"
 

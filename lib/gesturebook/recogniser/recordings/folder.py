@@ -1,7 +1,6 @@
-"""The one way from a user's files to clips: `read_folder` to train on, `read_more` to use."""
+"""The one way from a user's files to clips to train on."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -14,16 +13,14 @@ import pandas as pd
 from gesturebook.common.errors import DataError, GesturebookError
 from gesturebook.common.spans import Span
 from gesturebook.datasets.base import Dataset, Source
-from gesturebook.recogniser.recordings import labelling, repair, splitting
-from gesturebook.recogniser.recordings.columns import Columns, select
+from gesturebook.recogniser.recordings import labelling, repair
+from gesturebook.recogniser.recordings.columns import Columns
 from gesturebook.recogniser.recordings.formats import read_file
 from gesturebook.recogniser.recordings.judging import judge
 from gesturebook.recogniser.recordings.labelling import Found, Recording
 from gesturebook.recogniser.recordings.names import spellings
 from gesturebook.recogniser.recordings.options import Options
 from gesturebook.recogniser.recordings.schema import Mended, PointDim, Schema
-from gesturebook.recogniser.recordings.table import Table
-from gesturebook.recogniser.recordings.takes import find_takes
 
 _ERRORS_SHOWN = 10
 _POINT_DIMS: dict[bool | None, PointDim] = {None: "auto", True: "always", False: None}
@@ -157,36 +154,6 @@ def _spelled_alike(path: Path, found: Found) -> list[Recording]:
         Recording(table, [s._replace(label=labels.get(s.label)) for s in spans], people[person])
         for table, spans, person in found.recordings
     ]
-
-
-def read_more(
-    path: Path, schema: Schema, n_people: int, notes: list[str], cut: bool = True
-) -> Iterator[Table | DataError]:
-    """The recordings under a path, cut as those of training were, or why one cannot be read."""
-    try:
-        takes = find_takes(path, notes, channels=schema.titles)
-    except DataError as error:
-        yield error
-        return
-    for take in takes:
-        try:
-            for table in take.read(n_people):
-                yield from _cut_alike(table, schema) if cut else splitting.recordings_in(table, [])
-        except DataError as error:
-            yield error
-
-
-def _cut_alike(table: Table, schema: Schema) -> list[Table]:
-    keys = splitting.key_columns(table, None)
-    for key in schema.parting.keys:
-        with suppress(DataError):
-            if table.names or table.width == len(schema.columns.each):
-                keys += select(table, [key])
-    parts = []
-    for part in splitting.recordings_in(table, keys, schema.parting.gathered):
-        parted = splitting.has_sections_of(part, schema.repair.patience, schema.parting.at_breaks)
-        parts += splitting.sections(part) if parted else [part]
-    return splitting.numbered(parts)
 
 
 def read_alike(files: Sequence[Path], labels: Sequence[str]) -> list[np.ndarray]:

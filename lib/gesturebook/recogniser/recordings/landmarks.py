@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from gesturebook.recogniser.recordings import clocks, names
 from gesturebook.recogniser.recordings.table import Table
@@ -75,6 +74,8 @@ def _frames_and_parts(table: Table) -> tuple[np.ndarray, list[int], int | None] 
     if not keys:
         return None
     parts = _joint_codes([codes[key] for key in keys])
+    import pandas as pd
+
     frames = pd.Series(parts).groupby(parts).cumcount().to_numpy()
     if len(table) < _LEAST_FILLED * (parts.max() + 1) * (frames.max() + 1):
         raise table.error(f"has rows for each {table.names[keys[0]]!r}, but no column of frames")
@@ -90,5 +91,7 @@ def _takes_turns(codes: np.ndarray) -> bool:
 def _joint_codes(columns: list[np.ndarray]) -> np.ndarray:
     joint = columns[0]
     for codes in columns[1:]:
+        import pandas as pd
+
         joint = pd.factorize(joint * (codes.max() + 1) + codes)[0]
     return joint

@@ -31,8 +31,8 @@ class Ranges:
 
     def measure(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if len(self.points) > 1:
-            middle = frames @ self._axes / len(self.points)
-            squares = departures = _mean_square(frames - middle @ self._axes.T)
+            middle = frames @ self.axes / len(self.points)
+            squares = departures = _mean_square(frames - middle @ self.axes.T)
         elif len(self.points):
             squares = departures = _mean_square(frames - frames.mean(0))
         else:
@@ -41,7 +41,7 @@ class Ranges:
         return np.sqrt(sizes)[self.sensors], np.sqrt(departures)
 
     @cached_property
-    def _axes(self) -> np.ndarray:
+    def axes(self) -> np.ndarray:
         """(channel, axis): 1 where a channel is along an axis."""
         axes = np.zeros((len(self.centre), self.points.shape[1]))
         axes[self.points] = np.eye(self.points.shape[1])

@@ -1,4 +1,4 @@
-"""Lost tracking: zeros, blanks and lone spikes. Clips and streams are repaired alike."""
+"""Lost tracking: zeros, blanks and lone spikes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 PADDING, NOTHING = "empty frames dropped at the ends", "recordings with nothing tracked"
+FLAWS = ("lost frames", "frames with lost values", "frames with absent channels", "spikes")
 _LEAST_SEEN = 0.2  # of a clip's frames; a point that shows in fewer was a false detection
 
 
@@ -65,7 +66,7 @@ class Repair:
             seldom = (~lost).sum(0) < _LEAST_SEEN * len(seen)
             seldom &= self.often_absent | (len(self.points) > 1)
             lost = lost | (seldom & ~seldom.all())
-        repaired = self.bridged(frames[within], lost | spikes, self.patience)
+        repaired = self._bridged(frames[within], lost | spikes)
         done = tally(lost, spikes, repaired) + Counter({PADDING: padded - len(lost)})
         kept = ~np.isnan(repaired).all(1)
         kept[0] |= not kept.any()
@@ -79,9 +80,9 @@ class Repair:
         fades = (np.abs(frames[held]) <= 3 * self.jumps).all(1)
         return np.arange(max(0, first - fades[0]), min(len(frames), last + 1 + fades[1]))
 
-    def bridged(self, frames: np.ndarray, flawed: np.ndarray, lookahead: int) -> np.ndarray:
+    def _bridged(self, frames: np.ndarray, flawed: np.ndarray) -> np.ndarray:
         """A gap keeps the last value until its end is in sight, and then goes there on a line."""
-        columns = np.flatnonzero(flawed.any(0))
+        columns, lookahead = np.flatnonzero(flawed.any(0)), self.patience
         gaps, now = flawed[:, columns], np.arange(len(frames))[:, None]
         values = np.where(gaps, np.nan, frames[:, columns])
         last = np.maximum.accumulate(np.where(gaps, -1, now))
@@ -133,13 +134,8 @@ class Repair:
 
 def tally(lost: np.ndarray, spikes: np.ndarray, repaired: np.ndarray) -> Counter[str]:
     whole, absent = lost.all(1), np.isnan(repaired)
-    counts = {
-        "lost frames": whole,
-        "frames with lost values": (lost & ~absent).any(1) & ~whole,
-        "frames with absent channels": absent.any(1) & ~whole,
-        "spikes": spikes.any(1),
-    }
-    return +Counter({what: int(rows.sum()) for what, rows in counts.items()})
+    rows = whole, (lost & ~absent).any(1) & ~whole, absent.any(1) & ~whole, spikes.any(1)
+    return +Counter({what: int(own.sum()) for what, own in zip(FLAWS, rows, strict=True)})
 
 
 def describe(tallies: Sequence[Counter[str]]) -> list[str]:

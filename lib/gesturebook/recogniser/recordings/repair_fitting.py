@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import fdtrc
 
 from gesturebook.recogniser.recordings.repair import Repair, spike_heights
 from gesturebook.recogniser.recordings.table import LARGEST
@@ -39,6 +37,8 @@ def untrained(channels: int, patience: int, zero_frames: bool) -> Repair:
 def fit_repair(
     clips: Sequence[np.ndarray], labels: Sequence[Hashable], points: np.ndarray | None
 ) -> Repair:
+    import pandas as pd
+
     codes = pd.factorize(pd.Series(labels))[0]
     repair = _with_zeros(untrained(clips[0].shape[1], 0, False), clips, points)
     tracked = [np.where(repair.lost(clip), np.nan, clip) for clip in clips]
@@ -131,6 +131,8 @@ def _are_taps(
 
 
 def _by_class(values: Any, codes: np.ndarray) -> Any:
+    import pandas as pd
+
     return pd.DataFrame(values).groupby(codes)
 
 
@@ -145,6 +147,8 @@ def _differs_by_class(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     means = _by_class(values, codes).mean().to_numpy()[codes]
     between, within = np.square(means - values.mean(0)).sum(0), np.square(values - means).sum(0)
     classes, freedom = max(1, codes.max()), max(1, len(codes) - codes.max() - 1)
+    from scipy.special import fdtrc
+
     chance = fdtrc(classes, freedom, between / classes / (within / freedom + 1e-12))
     return (chance < 1e-3) & (between > within)
 
@@ -153,6 +157,8 @@ def _with_stand_ins(repair: Repair, clips: list[np.ndarray], codes: np.ndarray) 
     seen = np.array([np.isfinite(clip).sum(0) for clip in clips])
     means = np.sum([np.nansum(clip, 0) for clip in clips], 0) / seen.sum(0).clip(min=1)
     low, high = (np.nan_to_num(f.reduce([f.reduce(x) for x in clips])) for f in (np.fmin, np.fmax))
+    import pandas as pd
+
     absent = pd.DataFrame(2 * seen < np.array([[len(clip)] for clip in clips]))
     often = ((absent.mean() >= _OFTEN) | (absent.groupby(codes).mean() > 0.5).any()).to_numpy()
     # Zero, as trackers write it, unless that is so far off that it would drown the movement.

@@ -18,7 +18,7 @@ from gesturebook.recogniser.recordings.repair_fitting import fit_repair, untrain
 from gesturebook.recogniser.recordings.table import Table
 
 PointDim = int | Literal["auto", "always"] | None
-_MOST_ABSENT = 0.15  # of the channels, of those that training always had
+MOST_ABSENT = 0.15  # of the channels, of those that training always had
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,24 @@ class Schema:
         """From mended frames to a model's."""
         return (self.repair.filled(frames) - self.repair.offsets).astype(np.float32, order="C")
 
+    @cached_property
+    def graph_type(self) -> type:
+        return np.float64 if self.repair.offsets.any() else np.float32
+
+    def for_graph(self, channels: np.ndarray) -> np.ndarray:
+        """From the channels to an exported graph's `frames`."""
+        width, places = self.columns.in_graph
+        if width == len(places):
+            return channels.astype(self.graph_type, order="C")
+        frames: np.ndarray = np.zeros((len(channels), width), self.graph_type)
+        frames[:, places] = channels
+        return frames
+
     def doubt(self, frames: np.ndarray, at_rest: bool = False) -> str:
         """How these mended frames are unlike the training data, if they are."""
         if np.isnan(frames.sum()):
             missing = np.flatnonzero((np.isnan(frames).mean(0) > 0.5) & ~self.repair.often_absent)
-            if len(missing) > _MOST_ABSENT * len(self.titles):
+            if len(missing) > MOST_ABSENT * len(self.titles):
                 return (
                     f"{some([self.titles[i] for i in missing], 3)}: no values, unlike in training"
                 )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from gesturebook.recogniser.recordings import clocks, names
 from gesturebook.recogniser.recordings.landmarks import by_frame
@@ -70,6 +69,8 @@ def recordings_in(table: Table, keys: Sequence[int], gather: bool = False) -> li
     """
     parts = [table]
     if keys:
+        import pandas as pd
+
         codes = pd.DataFrame({key: table.codes(key) for key in keys})
         if gather or _scattered_ids(table):
             parts = [table.rows(rows) for rows in codes.groupby(list(codes)).indices.values()]

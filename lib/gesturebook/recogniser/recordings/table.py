@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gesturebook.common.errors import DataError
 from gesturebook.recogniser.recordings.names import plain_name, spelling_key
@@ -76,6 +75,8 @@ class Table:
 
     def codes(self, column: int) -> np.ndarray:
         """Numbers the column's distinct cells from 0, as they first appear."""
+        import pandas as pd
+
         if column not in self.words:
             return pd.factorize(self.values[:, column], use_na_sentinel=False)[0]
         codes, distinct = pd.factorize(self.words[column])
@@ -112,7 +113,9 @@ def of_points(source: object, points: np.ndarray, joints: Sequence[str], **more:
     return Table(source, points.reshape(len(points), -1), names, **more)
 
 
-def of_data_frame(source: object, frame: pd.DataFrame) -> Table:
+def of_data_frame(source: object, frame: Any) -> Table:
+    import pandas as pd
+
     if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex):
         frame = frame.assign(**{"index time (s)": frame.index})
     names = [plain_name(str(name)) for name in frame.columns.tolist()]
@@ -153,7 +156,7 @@ def as_table(source: object, clip: Any, names: list[str] | None = None) -> Table
     """`names` are those of an array's columns, or those to take from a DataFrame."""
     if isinstance(clip, Table):
         return clip
-    if isinstance(clip, pd.DataFrame):
+    if hasattr(clip, "iloc") and clip.ndim == 2:
         if names:
             place = {plain_name(str(name)): i for i, name in enumerate(clip.columns)}
             if missing := [name for name in names if name not in place]:

@@ -1,20 +1,22 @@
-"""Training a spotter on synthetic streams, and setting its threshold on further ones."""
+"""Training a spotter on synthetic streams."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, count, islice
+from multiprocessing import parent_process
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from tqdm import tqdm
 
 from gesturebook.common.pieces import Piece
 from gesturebook.common.runtime import seeded, using_threads
-from gesturebook.common.spans import Span, iou
+from gesturebook.common.spans import Span
 from gesturebook.models.training import falling_rate, train
 from gesturebook.recogniser.ensemble.model import Layout
-from gesturebook.recogniser.experts.views import view_names
+from gesturebook.recogniser.experts.views import View, view_names
+from gesturebook.recogniser.streams import targets
 from gesturebook.recogniser.streams.spotter import (
     SMOOTHED,
     THREADS,
@@ -23,14 +25,14 @@ from gesturebook.recogniser.streams.spotter import (
     SpotterConfig,
     pose_pairs,
 )
-from gesturebook.recogniser.streams.suppression import best_threshold
 from gesturebook.recogniser.streams.synthetic import SyntheticStreams
 
-STEPS = (450, 1500)  # the least and the most; between them, eight for each gesture
+STEPS = (700, 3000)  # the least and the most; between them, they grow with the data
 _RATE, _WARM_UP = 1e-2, 0.08
-_PIECES, _WINDOWS = 16, 384  # a step
+_PIECES = 16  # a step
 _LONGEST = 20  # times the usual gesture
 _KEPT = 50  # streams in memory
+_WIDTH, _DILATIONS, _DROPPED = 64, [1, 2, 4], 0.2  # the last is a share of the features
 TICKS = 28  # that a usual gesture should last
 
 Synthesised = tuple[Tensor, list[Span]]  # a stream's features and gestures
@@ -69,22 +71,17 @@ def fit_spotter(material: Material, known: Layout) -> Spotter:
         _views(known),
         material.hop,
         window_lengths(synthetic.lengths, 1.2),
-        threshold=0,
+        _threshold(synthetic),
+        _WIDTH,
+        list(_DILATIONS),
+        refines=True,
     )
     with seeded(seed):
         spotter = Spotter(config)
     _fit_features(spotter, synthetic)
     gestures = sum(piece.span is not None for piece in material.pieces)
-    _train(spotter, synthetic, int(np.clip(8 * gestures, *STEPS)), seed)
-    with torch.no_grad():
-        scored = [
-            (spotter.scores(spotter.embed(x), torch.arange(len(x)) + 1.0).numpy(), spans)
-            for x, spans in (_synthesise(spotter, synthetic) for _ in range(8))
-        ]
-    # New people score lower than those trained on; but clips alone show little that is no gesture.
-    quantile = 0.25 if synthetic.is_continuous else 0.75
-    threshold = best_threshold(scored, config.lengths, np.linspace(0.3, 0.7, 9), quantile)
-    spotter.config = replace(config, threshold=round(threshold, 3))
+    ticks = sum(len(piece.frames) for piece in material.pieces)
+    _train(spotter, synthetic, int(np.clip(max(8 * gestures, ticks / 8), *STEPS)), seed)
     return spotter
 
 
@@ -100,66 +97,53 @@ def _views(known: Layout) -> list[str]:
     if not known.point_dim:
         return known.views[:1]
     # A lone point has no size, and scaling by its path would blow a tremor up into a gesture.
-    return view_names(known.joints, known.point_dim) if known.joints > 1 else ["steps"]
+    return view_names(known.joints, known.point_dim) if known.joints > 1 else ["stroke"]
 
 
-def _padded(ticks: np.ndarray) -> Tensor:
-    return torch.from_numpy(np.pad(ticks, (SMOOTHED, (0, 0)), "edge"))
+def _pairs(ticks: np.ndarray) -> Tensor:
+    return pose_pairs(torch.from_numpy(np.pad(ticks, (SMOOTHED, (0, 0)), "edge")))
 
 
 def _fit_features(spotter: Spotter, synthetic: SyntheticStreams) -> None:
     ticks, spans = synthetic.stream(12 * _PIECES)
     inside = [np.arange(int(span.start), np.ceil(span.end), dtype=int) for span in spans]
     inside = [rows.clip(max=len(ticks) - 1) for rows in inside]
-    pairs = pose_pairs(_padded(ticks))[np.concatenate(inside)]
+    pairs = _pairs(ticks)[np.concatenate(inside)]
     for view in spotter.views:
-        assert isinstance(view, Moment)
-        view.inner.fit_frames([piece.frames for piece in synthetic.gestures])
+        assert isinstance(view, View)
+        if isinstance(view, Moment):
+            view.inner.fit_frames([piece.frames for piece in synthetic.gestures])
         view.fit_scales(pairs)
-    strangeness = spotter.features(_padded(ticks)).square().mean(1)
+    strangeness = spotter.features(_pairs(ticks)).square().mean(1)
     spotter.strangest.fill_(3 * max(float(strangeness[rows].mean()) for rows in inside))
 
 
 def _synthesise(spotter: Spotter, synthetic: SyntheticStreams) -> Synthesised:
     ticks, spans = synthetic.stream(_PIECES)
-    return spotter.features(_padded(ticks)), spans
+    return spotter.features(_pairs(ticks)), spans
+
+
+def _threshold(synthetic: SyntheticStreams) -> float:
+    """The more of a recording is no gesture, the more chances there are of a false event."""
+    if not synthetic.is_continuous:
+        return 0.5
+    ticks = sum(len(piece.frames) for piece in [*synthetic.gestures, *synthetic.others])
+    return round(float(np.clip(0.9 - synthetic.lengths.sum() / ticks, 0.3, 0.6)), 3)
 
 
 def _train(spotter: Spotter, synthetic: SyntheticStreams, steps: int, seed: int) -> None:
-    optimizer = torch.optim.AdamW(spotter.parameters(), _RATE, weight_decay=0.1, fused=True)
-    # Making a stream costs more than a step, so each serves three.
+    optimizer = torch.optim.AdamW(spotter.parameters(), _RATE, weight_decay=0.2, fused=True)
+    # Making a stream costs as much as a step, so each serves three.
     streams = (_synthesise(spotter, synthetic) for _ in count())
     rounds = (list(islice(streams, min(_KEPT, steps))) * 3 for _ in count())
 
     def losses(_: int) -> Iterator[Tensor]:
-        for features, spans in islice(chain.from_iterable(rounds), steps):
-            ends, lengths, targets = _windows(
-                len(features), spans, spotter.config, synthetic.random
-            )
-            logits, _ = spotter(spotter.embed(features), ends, lengths)
-            yield functional.cross_entropy(logits, targets)
+        each = islice(chain.from_iterable(rounds), steps)
+        hidden = True if parent_process() else None  # None shows it in a terminal only
+        for features, spans in tqdm(
+            each, "Training for streams", steps, leave=False, disable=hidden
+        ):
+            dropped = functional.dropout(features, _DROPPED)
+            yield targets.loss(spotter, dropped, spans, synthetic)
 
     train(spotter, optimizer, losses, 1, seed, schedule=falling_rate(optimizer, steps, _WARM_UP))
-
-
-def _windows(
-    ticks: int, spans: list[Span], config: SpotterConfig, random: np.random.Generator
-) -> list[Tensor]:
-    """Ends, lengths and targets. Half lie near a gesture, and hold it from an IoU of 0.5 up."""
-    codes, first, last = truth = np.array(spans).T
-    n = _WINDOWS // 2
-    near = random.integers(len(spans), size=n)
-    slips = random.normal(size=(2, n)) * (last - first)[near] * random.choice([0.08, 0.3], n)
-    anywhere = random.uniform(0, ticks, n)
-    ends = np.concatenate([last[near] + slips[0], anywhere])
-    starts = np.concatenate([first[near] + slips[1], anywhere - random.choice(config.lengths, n)])
-    parts = np.flatnonzero(random.random(n) < 0.3)  # these hold any part of their gesture
-    shares = np.sort(random.uniform(-0.2, 1.2, (2, len(parts))), axis=0)
-    starts[parts], ends[parts] = first[near[parts]] + shares * (last - first)[near[parts]]
-    starts = np.minimum(starts, ends - 2)
-    overlaps = iou((None, starts[:, None], ends[:, None]), tuple(truth))
-    held = ((overlaps.max(1) - 0.5) / 0.35).clip(0, 1)
-    targets = np.zeros((_WINDOWS, config.n_classes + 1))
-    targets[np.arange(_WINDOWS), codes[overlaps.argmax(1)].astype(int)] = held
-    targets[:, -1] = 1 - held
-    return [torch.from_numpy(values).float() for values in (ends, ends - starts, targets)]

@@ -40,7 +40,8 @@ class Pacing:
         timed, length = np.column_stack([rows.values, times]), max(16, self.schema.repair.patience)
         frames = [rows.values[:0]]
         while len(timed):
-            part, timed = np.split(timed, [length - len(self.block)])
+            room = length - len(self.block)
+            part, timed = timed[:room], timed[room:]
             self.waiting = np.concatenate([self.waiting, part])
             self.block += part[:, -1].tolist()
             frames.append(self._resampled())
@@ -57,7 +58,12 @@ class Pacing:
     def placed(self, event: Event) -> Event:
         """From frames to the input's rows, with seconds if they are known."""
         recent = np.array([event.start, event.end - 1]) - (self.frames - len(self.origins))
-        (start, began), (last, ended) = self.origins[recent.clip(min=0)]
+        # A gesture that began before the oldest origin is taken to have come at the usual pace.
+        step = (self.rows_a_frame or 1) * np.array([1, np.median(self.paces or [np.nan])])
+        places = self.origins[recent.clip(min=0)]
+        (start, began), (last, ended) = np.where(
+            recent[:, None] < 0, places + recent[:, None] * step, places
+        )
         end = min(last + (self.rows_a_frame or 1), self.first_row + len(self.waiting))
         seconds = self.unit * np.array([began, ended])
         if self.given and np.isnan(seconds).any():

@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+import torch
 from sklearn.base import BaseEstimator
 
 from gesturebook.common.spans import Event, Span
 from gesturebook.models.baselines.jackknife import Jackknife
 from gesturebook.recogniser.streams.fitting import window_lengths
-from gesturebook.recogniser.streams.suppression import PATIENCE, best_threshold, find_events
+from gesturebook.recogniser.streams.suppression import (
+    PATIENCE,
+    Windows,
+    best_threshold,
+    find_events,
+)
 
 _STRIDE = 2  # frames between the ends of windows
 _CALIBRATED_ON = 4  # recordings
@@ -49,7 +55,7 @@ class SlidingJackknife(BaseEstimator):
             )
             for i in range(0, len(X), max(1, len(X) // _CALIBRATED_ON))
         ]
-        self.threshold_ = best_threshold(streams, self.lengths_, np.geomspace(0.2, 2, 25), 0.5)
+        self.threshold_ = best_threshold(streams, self.lengths_, np.geomspace(0.2, 2, 25))
         return self
 
     def spot(self, frames: np.ndarray) -> list[tuple[Event, int]]:
@@ -62,7 +68,7 @@ class SlidingJackknife(BaseEstimator):
             )
         ]
 
-    def _scores(self, frames: np.ndarray, without: int = -1) -> np.ndarray:
+    def _scores(self, frames: np.ndarray, without: int = -1) -> Windows:
         windows = [
             frames[max(0, end - round(_STRIDE * length)) : end]
             for end in range(_STRIDE, len(frames) + 1, _STRIDE)
@@ -71,4 +77,5 @@ class SlidingJackknife(BaseEstimator):
         distances = np.where(self.origins_ == without, np.inf, self.matcher_.distances(windows))
         nearest = [distances[:, self.matcher_.codes_ == c].min(1) for c in range(len(self.units_))]
         scores = self.units_ / np.column_stack(nearest).clip(min=1e-9)
-        return scores.reshape(-1, *self.tried_.shape) * self.tried_
+        scores = scores.reshape(-1, *self.tried_.shape) * self.tried_
+        return Windows.of_scores(torch.from_numpy(scores.clip(max=1e6)).float())

@@ -1,85 +1,127 @@
-"""From scored windows to events, as the windows come in."""
+"""From scored windows to events, as the windows come in.
+
+`_suppress` keeps to the Python that TorchScript knows, so that its loop can be exported.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from gesturebook.common.spans import Event, Span, f1, match
 
 PATIENCE = 3  # ticks that a window waits for a better one
-_PAUSE, _AS_ONE = 8, 0.1  # the most ticks between two parts of a gesture, and their least score
+_RISE = 5
+MEMORY = 8  # numbers that `suppress` carries from call to call; they start at zero
 
 
-class NonMaximumSuppression:
-    """Of windows that overlap, the best becomes an event. Labels are codes, and times ticks.
+class Windows(NamedTuple):
+    """What a detector makes of the windows that end at each tick."""
 
-    A wave or a walk may go on after its event. What follows at once is no new event if the two
-    together could pass for one gesture, which two punches cannot.
+    scores: Tensor  # (tick, length, class)
+    shifts: Tensor  # (tick, length, 2): from a window's start and end to the gesture's, in ticks
+    going: Tensor  # (tick, class): the probability that such a gesture goes on past the tick
+
+    @classmethod
+    def of_scores(cls, scores: Tensor) -> "Windows":
+        return cls(scores, 0 * torch.cat([scores[..., :1]] * 2, 2), 0 * scores[:, 0])
+
+    def best(self, lengths: Tensor) -> Tensor:
+        """Each tick's best window: its class, its start and end from that tick, and its score."""
+        by_length, codes = self.scores.max(2, keepdim=True)
+        score, size = by_length.max(1, keepdim=True)
+        code, shift = codes.gather(1, size), self.shifts.gather(1, torch.cat([size, size], 2))
+        bounds = shift + torch.cat([-lengths[size], 0 * score], 2)
+        return torch.cat([code.float(), bounds, score], 2)[:, 0]
+
+
+def suppress(
+    best: Tensor, going: Tensor, memory: Tensor, threshold: Tensor, longest: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Of windows that overlap, the best becomes an event: a row of class, start, end and score.
+
+    It waits while its gesture goes on, until that is `longest`. What goes on after that, as a
+    wave or a held pose may, gives no further event. `best` has each tick's `Windows.best`.
+    Events and memory count ticks back from the last, so that no number grows with the stream.
     """
-
-    def __init__(self, lengths: Sequence[float], threshold: float) -> None:
-        self.lengths, self.threshold = lengths, threshold
-        self.now = 0
-        self.waiting: dict[Event, Event | None] = {}  # each with the event that it continues
-        self.recent: list[Event] = []
-
-    def push(self, scores: np.ndarray) -> list[Event]:
-        """Takes scores (end, length, class) of the windows that end at the next ticks."""
-        events, best = [], scores.max(2)
-        for tick, size in np.argwhere(best > self.threshold).tolist():
-            end = self.now + tick + 1
-            events += self._release(end - 1 - PATIENCE)
-            start = max(0, end - round(self.lengths[size]))
-            window = Event(int(scores[tick, size].argmax()), start, end, float(best[tick, size]))
-            rivals = [other for other in self.waiting if _overlap(window, other)]
-            beaten = any(other.confidence >= window.confidence for other in rivals)
-            if not (beaten or any(_overlap(window, other) for other in self.recent)):
-                for other in rivals:
-                    del self.waiting[other]
-                self.waiting[window] = self._continued(window, scores[tick, :, window.label])
-        self.now += len(scores)
-        return events + self._release(self.now - PATIENCE)
-
-    def flush(self) -> list[Event]:
-        return self._release(self.now)
-
-    def _continued(self, window: Event, by_length: np.ndarray) -> Event | None:
-        for last in self.recent[-1:]:
-            if last.label == window.label and window.start - last.end < _PAUSE:
-                together = np.divide(self.lengths, window.end - last.start)
-                if (by_length[(together > 0.75) & (together < 1.3)] >= _AS_ONE).any():
-                    return last
-        return None
-
-    def _release(self, ended_by: int) -> list[Event]:
-        new = []
-        for event in [event for event in self.waiting if event.end <= ended_by]:
-            earlier = self.waiting.pop(event)
-            self.recent = [e for e in self.recent if e.end > ended_by - self.lengths[-1]]
-            self.recent.append(event._replace(start=earlier.start) if earlier else event)
-            new += [] if earlier else [event]
-        return new
+    return _suppress(best, going, memory, torch.stack([threshold, longest]), PATIENCE + 0 * longest)
 
 
-def _overlap(a: Event, b: Event) -> bool:
-    return min(a.end, b.end) - max(a.start, b.start) > 0.4 * min(a.end - a.start, b.end - b.start)
+def ticks_to_spare(memory: Tensor, best: Tensor, threshold: Tensor) -> Tensor:
+    """The ticks before an event is to be expected. A score takes a few to rise from nothing."""
+    due, waits = memory[4], memory[5] > 0
+    quiet = torch.cat([torch.ones(1), best[:, 3]])[-1] < threshold / 10
+    return torch.where(waits, due.long().clamp(min=1), PATIENCE + 1 + _RISE * quiet.long())
 
 
-def find_events(scores: np.ndarray, lengths: Sequence[float], threshold: float) -> list[Event]:
-    suppression = NonMaximumSuppression(lengths, threshold)
-    return suppression.push(scores) + suppression.flush()
+@torch.jit.script_if_tracing
+def _suppress(
+    best: Tensor, going: Tensor, memory: Tensor, limits: Tensor, patience: Tensor
+) -> tuple[Tensor, Tensor]:
+    # The latest gesture, when it is due, whether it is yet to be reported, whether it goes on,
+    # and the end of the one before.
+    code, start, end, score, due = memory[0], memory[1], memory[2], memory[3], memory[4]
+    waits, lasts, floor = memory[5] > 0, memory[6] > 0, memory[7]
+    events, above, now = best[:0], best[:, 3] > limits[0], 0 * patience
+    for i in range(best.size(0)):
+        now = now + 1
+        if bool(above[i] | lasts | waits):
+            if bool(lasts):
+                lasts = going[i][code.long()] > 0.3 + 0.2 * waits.float()
+                end = torch.where(lasts, end.maximum(now), end)
+            if bool(above[i]):
+                row = best[i]
+                label, first, last, sure = row[0], now + row[1], now + row[2], row[3]
+                goes_on, shared = lasts & (label == code), end.minimum(last) - start.maximum(first)
+                apart = shared <= 0.4 * (end - start).minimum(last - first)
+                anew = apart & ~waits & ~goes_on
+                # Within rounding, the earlier one stays.
+                better = waits & (sure > 1.0002 * score) & (floor - first < 0.4 * (last - first))
+                if bool(anew | better):
+                    floor = torch.where(anew, end, floor)
+                    start = torch.where(goes_on, start.minimum(first), first)
+                    code, end, score, due = label, last, sure, now + patience
+                    waits, lasts = above[i], going[i][code.long()] > 0.5
+            if bool(waits & (now >= due) & (~lasts | (now - start >= limits[1]))):
+                events = torch.cat([events, torch.stack([code, start, end, score]).unsqueeze(0)])
+                waits = ~waits
+    kept = [
+        code,
+        start - now,
+        end - now,
+        score,
+        due - now,
+        waits.float(),
+        lasts.float(),
+        floor - now,
+    ]
+    return torch.cat([events[:, :1], events[:, 1:3] - now, events[:, 3:]], 1), torch.stack(kept)
+
+
+def find_events(windows: Windows, lengths: Sequence[float], threshold: float) -> list[Event]:
+    """In a whole stream. Labels are codes, and times ticks."""
+    quiet = (0, 0, 0, 0, 0, PATIENCE + 1)  # so that the last event is given too
+    pad = torch.nn.functional.pad
+    windows = Windows(pad(windows[0], quiet), pad(windows[1], quiet), pad(windows[2], quiet[2:]))
+    best, limits = (
+        windows.best(torch.tensor(lengths).float()),
+        torch.tensor([threshold, lengths[-1]]).float(),
+    )
+    events, n = suppress(best, windows.going, torch.zeros(MEMORY), *limits)[0].tolist(), len(best)
+    return [Event(int(code), max(0, round(n + a)), round(n + b), p) for code, a, b, p in events]
 
 
 def best_threshold(
-    streams: Sequence[tuple[np.ndarray, Sequence[Span]]],
+    streams: Sequence[tuple[Windows, Sequence[Span]]],
     lengths: Sequence[float],
     candidates: np.ndarray,
-    quantile: float,
 ) -> float:
-    """That quantile of the candidates that do about best on these scores and true spans."""
+    """The median of the candidates that do about best on these windows and true spans."""
     counts = [
-        [match(find_events(scores, lengths, threshold), spans).counts for scores, spans in streams]
+        [match(find_events(found, lengths, threshold), spans).counts for found, spans in streams]
         for threshold in candidates
     ]
     quality = f1(np.sum(counts, axis=1))
-    return float(np.quantile(candidates[quality >= quality.max() - 0.02], quantile))
+    return float(np.median(candidates[quality >= quality.max() - 0.02]))
