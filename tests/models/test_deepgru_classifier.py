@@ -146,3 +146,13 @@ def test_people_who_take_turns_get_their_attention_by_frame():
     (weights,) = model.attention([clip])
     assert (weights > 0).tolist() == [[True, True], [True, False]]
     assert weights.sum() == pytest.approx(1)
+
+
+def test_a_clip_too_long_for_the_memory_is_named(monkeypatch):
+    monkeypatch.setattr("gesturebook.models.deepgru_classifier.memory_of", lambda _: 2**26)
+    X, long = [np.full((5, 2), i) for i in range(4)], np.ones((10**6, 2))
+    model = DeepGRUClassifier(widths=(8,), epochs=1)
+    with pytest.raises(ValueError, match="clip 4 has 1,000,000 steps, so a batch of 5 needs"):
+        model.fit([*X, long], [0, 1, 0, 1, 0])
+    with pytest.raises(ValueError, match="clip 1 has 1,000,000 steps"):
+        model.fit(X, [0, 1, 0, 1]).predict([X[0], long])

@@ -83,6 +83,7 @@ def test_a_step_stays_on_its_device_and_never_waits(monkeypatch, model, data, mo
         (DeepGRUClassifier(), 8, 10**6, (4, 4)),
         (DeepGRUClassifier(), 80, 10, (2, 8)),
         (DeepGRUClassifier(device="cpu"), 80, 10**6, (16, 1)),
+        (DeepGRUClassifier(device="cpu"), 80, 10, (8, 2)),
         (Jackknife(), 80, 10**6, (16, 1)),
     ],
 )

@@ -7,11 +7,13 @@ from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from gesturebook import DeepGRU
 from gesturebook.datasets import catalog
+from gesturebook.evaluation.runs import provenance
 from gesturebook.models.baselines.plain import PlainClassifier
+from gesturebook.models.deepgru import Encoder
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.models.hybrid_estimators import HybridMLP
 from gesturebook.speed import allocator, products, wrapper
-from gesturebook.speed.switch import use_tuned
+from gesturebook.speed.switch import use_bfloat16, use_tuned
 from gesturebook.speed.wrapper import tuned
 from small_runs import run
 
@@ -103,3 +105,19 @@ def test_training_is_the_same_either_way(monkeypatch, model):
 def test_the_allocator_of_a_users_process_is_left_alone(monkeypatch):
     monkeypatch.setattr(allocator, "ctypes", None)  # any use of it fails
     assert len(run(None, folds=1)) == 1
+
+
+def test_bfloat16_products_give_nearly_the_same_float32_gradients(monkeypatch):
+    monkeypatch.setattr("gesturebook.speed.switch.has_bfloat16", lambda: True)
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        monkeypatch.setattr("gesturebook.speed.products.has_onednn", lambda: False)
+    torch.manual_seed(0)
+    encoder, x, found = Encoder(6, (32, 16)), torch.randn(5, 20, 6), []
+    for mixed in (False, True):
+        with use_bfloat16(mixed):
+            loss = encoder(x, torch.tensor([20, 3, 9, 20, 1])).square().sum()
+            assert ("gru_products" in provenance.hardware()) == mixed
+        found.append(torch.autograd.grad(loss, list(encoder.parameters())))
+    for exact, rounded in zip(*found, strict=True):
+        assert rounded.dtype == torch.float32
+        assert 0 < (exact - rounded).norm() < 0.03 * exact.norm()

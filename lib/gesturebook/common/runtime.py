@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
+import psutil
 import torch
 from torch import Tensor
 
@@ -29,6 +30,13 @@ def has_usable_gpu() -> bool:
         )
         return False
     return True
+
+
+def memory_of(device: torch.device) -> int:
+    """In bytes, whether free or not."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory
+    return psutil.virtual_memory().total
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from gesturebook.common.runtime import pick_device, seeded, send
+from gesturebook.common.runtime import memory_of, pick_device, seeded, send
 from gesturebook.features import gpsr as resampling
 from gesturebook.features.augment import rotate, scale_and_shift
 from gesturebook.features.batches import check_clips, count_batches, pad, shuffled_batches
@@ -22,7 +22,7 @@ from gesturebook.models.losses import deepgru_loss
 from gesturebook.models.training import Monitor, falling_rate, refit_batch_norm, train
 from gesturebook.speed.cuda_graphs import training_forward
 
-_SCALER_CLIPS = 4096
+_SCALER_CLIPS, _TEST_STEPS = 4096, 2**15
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -102,6 +102,7 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = encode_labels(y, len(X))
         self.device_, seed = pick_device(self.device), draw_seed(self.random_state)
         clips, targets = self._steps(X), torch.from_numpy(codes)
+        self._check_memory(clips, min(self.batch_size, len(clips)))
         with seeded(seed):
             statistics = mean_and_scale(self._scaler_clips(clips), shared=not self.z_score)
             self.mean_, self.scale_ = (torch.from_numpy(s).to(self.device_) for s in statistics)
@@ -208,6 +209,18 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
                 "people are side by side (n_people) or in turns (person_channel), not both"
             )
 
+    def _check_memory(self, clips: list[np.ndarray], batch_size: int) -> None:
+        """A batch is padded to its longest clip, and a GRU keeps five values a unit and step."""
+        lengths, width = np.array(list(map(len, clips))), clips[0].shape[1]
+        padded = batch_size * lengths.max() * 3 * (width + self.widths[-1])
+        packed = (lengths.max() + (batch_size - 1) * lengths.mean()) * 5 * sum(self.widths)
+        if (needed := 4 * (padded + packed)) > (there := memory_of(self.device_)):
+            raise ValueError(
+                f"clip {lengths.argmax()} has {lengths.max():,} steps, so a batch of {batch_size} "
+                f"needs {needed / 2**30:,.0f} GiB, and there are {there / 2**30:.0f}; "
+                "shorten the clips, or lower batch_size"
+            )
+
     @property
     def _takes_turns(self) -> bool:
         return self.person_channel or self.n_people > 1
@@ -257,12 +270,18 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
             refit_batch_norm(network, (self._batch(clips, chosen) for chosen in batches))
 
     def _test_batches(self, clips: list[np.ndarray]) -> Sequence[Tensor]:
-        """Of like lengths, for the least padding."""
-        return torch.tensor(list(map(len, clips))).argsort(stable=True).split(self.batch_size)
+        """Of like lengths, for the least padding, and smaller where the clips are long."""
+        lengths = torch.tensor(list(map(len, clips)))
+        batches = lengths.argsort(stable=True).split(self.batch_size)
+        sizes = (max(1, _TEST_STEPS // int(lengths[batch[-1]])) for batch in batches)
+        return [
+            part for batch, size in zip(batches, sizes, strict=True) for part in batch.split(size)
+        ]
 
     @torch.no_grad()
     def _map(self, function: Callable[..., Tensor], clips: list[np.ndarray]) -> list[Tensor]:
         """Each clip's row of `function(x, lengths)`."""
+        self._check_memory(clips, batch_size=1)
         batches = self._test_batches(clips)
         rows = [row for chosen in batches for row in function(*self._batch(clips, chosen))]
         return [rows[i] for i in torch.cat(list(batches)).argsort().tolist()]

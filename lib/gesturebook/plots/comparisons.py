@@ -63,7 +63,9 @@ def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Fi
                 max(row.training_seconds, 0.01),
                 row.value,
                 reach,
-                fmt="o",
+                fmt="osD^vP"[methods.index(row.method) % 6],
+                ms=9 if row.method == "auto" else 5,
+                zorder=3 + (row.method != "auto"),  # a small mark on a large one hides neither
                 color=colour,
                 mfc=colour if whole else "white",
                 label=label,

@@ -15,7 +15,6 @@ from gesturebook.common.files import replacing
 from gesturebook.recogniser import exported, graphs
 from gesturebook.recogniser.classifier import GestureClassifier
 from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
-from gesturebook.recogniser.recordings.table import as_table
 from gesturebook.recogniser.streams.stream import Stepping
 
 CHECKED_LENGTHS = (1, 2, 7, 64, 301)
@@ -50,12 +49,6 @@ class _Stream(nn.Module):
 
     def forward(self, frames: Tensor, state: Tensor, settings: Tensor) -> tuple[Tensor, ...]:
         return self.detector(frames[:, self.channels], state, settings)
-
-
-def graph_input(classifier: GestureClassifier, clip: Any) -> np.ndarray:
-    """A clip as the exported graph takes it: repaired, and with the graph's columns."""
-    schema = classifier.schema_
-    return schema.for_graph(schema.repair.filled(schema.mend(as_table("the clip", clip)).frames))
 
 
 def export(classifier: GestureClassifier, path: str | Path) -> float:

@@ -11,11 +11,14 @@ import torch
 from torch import Tensor
 
 from gesturebook.speed.products import linear, repeated_linear, weight_gradient
+from gesturebook.speed.switch import product_type
 
 
 def run_gru(frames: Tensor, batch_sizes: Tensor, weights: Sequence[Tensor]) -> Tensor:
     """The states of a one-layer GRU for `frames`, both in the row order of a `PackedSequence`."""
-    return _PackedGRU.apply(frames, batch_sizes.tolist(), *weights)
+    trains = torch.is_grad_enabled() and frames.dtype == torch.float32
+    operands = product_type() if trains else frames.dtype
+    return _PackedGRU.apply(frames, batch_sizes.tolist(), operands, *weights)
 
 
 class _PackedGRU(torch.autograd.Function):
@@ -23,15 +26,17 @@ class _PackedGRU(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, sizes: list[int], w_x: Tensor, w_h: Tensor, b_x: Tensor, b_h: Tensor
+        ctx: Any, x: Tensor, sizes: list[int], operands: torch.dtype, *weights: Tensor
     ) -> Tensor:
-        width = w_h.shape[1]
+        """Products take `operands` of that type. All else keeps the type of `x`."""
+        w_x, w_h, b_x, b_h = (weight.to(operands) for weight in weights)
+        width, kind, x = w_h.shape[1], x.dtype, x.to(operands)
         recur = repeated_linear(w_h, b_h, sizes[0])
-        gates = linear(x, w_x, b_x)  # each step overwrites its rows with the gates' values
-        states = x.new_empty(len(x), width)
+        gates = linear(x, w_x, b_x).to(kind)  # each step overwrites its rows with the gates' values
+        states = gates.new_empty(len(x), width)
         recurrent_n = torch.empty_like(states)
 
-        h, minus_one = x.new_zeros(sizes[0], width), x.new_full((), -1)
+        h, minus_one = gates.new_zeros(sizes[0], width), gates.new_full((), -1)
         columns = (gates[:, : 2 * width], *gates.chunk(3, 1), recurrent_n, states)
         for size, rz, r, z, n, h_n, out in zip(sizes, *_by_step(columns, sizes), strict=True):
             h = h[:size]
@@ -59,7 +64,7 @@ class _PackedGRU(torch.autograd.Function):
         tanh_grad = torch.ops.aten.tanh_backward.grad_input
         sigmoid_grad = torch.ops.aten.sigmoid_backward.grad_input
 
-        carried = x.new_zeros(sizes[0], width)
+        carried = states.new_zeros(sizes[0], width)
         columns = (grad_states, previous, recurrent_n, *gates.chunk(3, 1))
         columns += (grad_gates, *grad_gates.chunk(3, 1), grad_n)
         steps = list(zip(sizes, *_by_step(columns, sizes), strict=True))
@@ -71,11 +76,13 @@ class _PackedGRU(torch.autograd.Function):
             torch.mul(d_n, r, out=d_h_n)
             torch.addcmul(recur(d_gates), d_h, z, out=d_h)
 
-        grad_w_h, grad_b_h = weight_gradient(grad_gates, previous), grad_gates.sum(0)
+        grad_b_h, grad_gates = grad_gates.sum(0), grad_gates.to(x)
+        grad_w_h = weight_gradient(grad_gates, previous.to(x))
         # The input's gradient differs from the state's only in that r does not scale its n part.
         grad_gates[:, 2 * width :] = grad_n
-        grad_x = linear(grad_gates, w_x.T) if ctx.needs_input_grad[0] else None
-        return grad_x, None, weight_gradient(grad_gates, x), grad_w_h, grad_gates.sum(0), grad_b_h
+        grad_x = linear(grad_gates, w_x.T).to(states) if ctx.needs_input_grad[0] else None
+        grad_w_x, grad_b_x = weight_gradient(grad_gates, x), grad_gates.sum(0, dtype=states.dtype)
+        return grad_x, None, None, grad_w_x, grad_w_h, grad_b_x, grad_b_h
 
 
 def _by_step(columns: tuple[Tensor, ...], sizes: list[int]) -> list[tuple[Tensor, ...]]:

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gesturebook.common.runtime import using_threads
-from gesturebook.speed.switch import is_tuned
+from gesturebook.speed.switch import is_tuned, product_type
 
 _ROWS_IN_CACHE = 512
 
@@ -27,7 +27,15 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def repeated_linear(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tensor], Tensor]:
-    """`linear` for a weight that meets many inputs of up to `rows` rows, laid out once."""
+    """`linear` for a weight that meets many inputs of up to `rows` rows, laid out once.
+
+    A weight of bfloat16 takes and gives float32.
+    """
+    product = _laid_out(weight, bias, rows)
+    return (lambda x: product(x.bfloat16()).float()) if weight.dtype == torch.bfloat16 else product
+
+
+def _laid_out(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tensor], Tensor]:
     if rows > 1 and _suits_onednn(weight):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
         product = torch.ops.mkldnn._linear_pointwise.default
@@ -36,7 +44,9 @@ def repeated_linear(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[
 
 
 def weight_gradient(grad_output: Tensor, x: Tensor) -> Tensor:
-    """`grad_output.T @ x`."""
+    """`grad_output.T @ x`, in float32 at least."""
+    if x.dtype == torch.bfloat16:  # whose products add up in float32, and round only the result
+        return (grad_output.T @ x).float()
     if not _suits_onednn(x):
         return grad_output.T @ x
     # oneDNN copies a transposed left operand, so that place goes to the narrower matrix.
@@ -80,7 +90,7 @@ def _suits_onednn(operand: Tensor) -> bool:
     return (
         has_onednn()
         and is_tuned()
-        and operand.dtype == torch.float32
+        and operand.dtype in (torch.float32, product_type())
         and operand.is_cpu
         and not torch.jit.is_tracing()
     )

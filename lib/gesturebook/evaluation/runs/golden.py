@@ -23,6 +23,7 @@ from gesturebook.datasets.utkinect_streams import uncut
 from gesturebook.evaluation.runs import recipes
 from gesturebook.evaluation.runs.golden_fits import FITS, Fit
 from gesturebook.features.mirror import mirrored
+from gesturebook.speed.switch import use_bfloat16
 
 STORED = Path(__file__).with_name("golden.json")
 TOLERANCE = 5e-3  # relative and absolute; processors and thread counts round differently
@@ -161,7 +162,7 @@ def conditions(fit: Fit) -> Iterator[None]:
         replaced[name] = partial(signed, resolve_name(name))
     # At AdamW's own epsilon, a gradient that is only rounding error takes a full step.
     replaced["torch.optim.AdamW"] = partial(torch.optim.AdamW, eps=1e-2)
-    with ExitStack() as stack, using_threads(1):
+    with ExitStack() as stack, using_threads(1), use_bfloat16(False):
         stack.enter_context(warnings.catch_warnings(action="ignore", category=DataWarning))
         for name, value in replaced.items():
             stack.enter_context(mock.patch(name, value))

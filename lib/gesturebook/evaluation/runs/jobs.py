@@ -20,7 +20,7 @@ from gesturebook.evaluation.runs import provenance
 from gesturebook.evaluation.runs.fold import Labelled, attention_details, train_and_score
 from gesturebook.evaluation.runs.identity import Method, settings_key
 from gesturebook.evaluation.runs.records import Record, Run
-from gesturebook.speed.switch import is_tuned, use_tuned
+from gesturebook.speed.switch import is_tuned, use_bfloat16, use_tuned, wants_bfloat16
 
 _IDENTIFYING = ("experiment", "method", "recipe", "standing", "folds_total", "data_fingerprint")
 
@@ -39,6 +39,7 @@ class Job:
     details: Details | None
     test_curve: bool
     tuned: bool
+    bfloat16: bool
 
     def part(self, indices: np.ndarray) -> Labelled:
         return [self.X[i] for i in indices], self.y[indices]
@@ -71,7 +72,11 @@ class Job:
             write_text(progress, str(share))
 
         # Notes on repaired clips would come again with every fold.
-        with use_tuned(self.tuned), warnings.catch_warnings(action="ignore", category=DataWarning):
+        with (
+            use_tuned(self.tuned),
+            use_bfloat16(self.bfloat16),
+            warnings.catch_warnings(action="ignore", category=DataWarning),
+        ):
             outcome = train_and_score(
                 clone(self.model),
                 self.part(self.train),
@@ -95,6 +100,7 @@ class Job:
 
     def scratch_files(self, scratch: Path) -> tuple[Path, Path]:
         stem = self.name + "-plain" * (not self.tuned)  # whose optimisers keep other state
+        stem += "-bfloat16" * self.bfloat16
         return scratch / f"{stem}.safetensors", scratch / f"{stem}.progress"
 
 
@@ -157,7 +163,9 @@ def plan(
             place = {"fold": fold, "seed": seed, "n_train": len(train)}
             known = run | place | {"ids": ids[test].tolist(), "true": y[test].tolist()}
             split = data.X, y, people, train, test
-            jobs.append(Job(known, seeded, *split, details, test_curve, is_tuned()))
+            jobs.append(
+                Job(known, seeded, *split, details, test_curve, is_tuned(), wants_bfloat16())
+            )
     return jobs
 
 

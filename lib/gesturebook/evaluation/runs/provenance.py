@@ -12,7 +12,7 @@ import torch
 
 from gesturebook.common.runtime import has_usable_gpu
 from gesturebook.common.settings import CHECKOUT
-from gesturebook.speed.switch import is_tuned
+from gesturebook.speed.switch import is_tuned, product_type
 
 
 def commit() -> str | None:
@@ -34,12 +34,17 @@ def hardware() -> dict[str, Any]:
     """All that decides how numbers are rounded, but for `libraries`."""
     switched_off = {} if is_tuned() else {"tuned": False}
     on_gpu = torch.cuda.is_initialized() and has_usable_gpu()
-    return switched_off | {
-        "cpu": _processor(),
-        "threads": torch.get_num_threads(),
-        "gpu": torch.cuda.get_device_name() if on_gpu else None,
-        "torch": str(torch.__version__),
-    }
+    mixed = {"gru_products": "bfloat16"} if product_type() == torch.bfloat16 and not on_gpu else {}
+    return (
+        switched_off
+        | mixed
+        | {
+            "cpu": _processor(),
+            "threads": torch.get_num_threads(),
+            "gpu": torch.cuda.get_device_name() if on_gpu else None,
+            "torch": str(torch.__version__),
+        }
+    )
 
 
 @cache

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from types import ModuleType
 
@@ -31,17 +32,26 @@ _OTHER_CODE = (
 def share_out(jobs: Sequence[Job], workers: int | None) -> tuple[int, int]:
     """The number of processes, and of threads for each."""
     cores = workers or joblib.cpu_count()
-    processes = min(len(jobs), cores, workers or _gpu_places(jobs) or cores)
+    processes = min(len(jobs), cores, workers or _gpu_places(jobs) or _cpu_places(jobs, cores))
     return processes, cores // processes
+
+
+def _is_large(jobs: Sequence[Job]) -> bool:
+    return any(sum(map(len, X)) > _SMALL for X in {id(job.X): job.X for job in jobs}.values())
+
+
+def _cpu_places(jobs: Sequence[Job], cores: int) -> int:
+    """A fold of a large dataset takes gigabytes, so it gets two cores."""
+    return max(1, cores // 2) if _is_large(jobs) else cores
 
 
 def _gpu_places(jobs: Sequence[Job]) -> int:
     """How many of these jobs the GPUs hold at once; 0 if they use none."""
-    datasets = {id(job.X): job.X for job in jobs if job.may_use_gpu}
-    if not (datasets and has_usable_gpu()):
+    jobs = [job for job in jobs if job.may_use_gpu]
+    if not (jobs and has_usable_gpu()):
         return 0
     gpus = torch.cuda.device_count()
-    if any(sum(map(len, X)) > _SMALL for X in datasets.values()):
+    if _is_large(jobs):
         return gpus
     memory = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in range(gpus))
     return gpus * max(1, min(_FOLDS_A_GPU, memory // _BYTES_A_FOLD))
@@ -84,7 +94,9 @@ def work_elsewhere(index: int, job: Job, scratch: Path, threads: int) -> tuple[i
 
 
 def work(index: int, job: Job, scratch: Path, threads: int) -> tuple[int, Record]:
-    with using_threads(threads), threadpool_limits(threads, "blas"), allocator.reusing_memory():
+    # Large batches of unequal sizes would leave gigabytes of holes in a heap that is kept.
+    heap = nullcontext() if _is_large([job]) else allocator.reusing_memory()
+    with using_threads(threads), threadpool_limits(threads, "blas"), heap:
         return index, job.run(scratch)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gesturebook.common.runtime import using_threads
 from gesturebook.models.hybrid_estimators import HybridMLP
-from gesturebook.speed.benchmark.timing import Setup, peak_rates, random_clips, shares_of_peak
+from gesturebook.speed.benchmark.timing import Setup, peak_rate, random_clips, share_of_peak
 
 _FEATURES, _CLASSES = 33, 65
 
@@ -19,10 +19,10 @@ def measure(setup: Setup) -> pd.DataFrame:
         seconds, peaks = [], []
         for _ in range(setup.rounds):
             seconds.append(model.fit(X, np.arange(len(X)) % _CLASSES).history_[-1]["seconds"])
-            peaks.append(peak_rates(1))
+            peaks.append(peak_rate(1))
         tied = np.dot([_FEATURES, *model.hidden[:-1]], model.hidden)
         weights = tied * (2 if weight else 1) + model.hidden[-1] * _CLASSES
         speed = frames / float(np.median(seconds))
         row = {"λ": f"{weight:g}", "frames/s": round(speed)}
-        rows.append(row | shares_of_peak(6 * weights * speed, peaks))
+        rows.append(row | share_of_peak(6 * weights * speed, peaks))
     return pd.DataFrame(rows)

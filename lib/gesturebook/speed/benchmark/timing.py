@@ -44,15 +44,13 @@ def interleaved(
     return {name: float(np.median(values)) for name, values in seconds.items()}
 
 
-def peak_rates(threads: int) -> tuple[float, float]:
-    """Operations a second in `torch.mm`, and in the fastest product that torch has."""
-    by_mm = product_rate(threads, torch.mm)
-    return by_mm, max(by_mm, product_rate(threads))
+def share_of_peak(rate: float, peaks: list[float]) -> dict[str, str]:
+    """`peaks` are rates of the fastest float32 product that torch has."""
+    return {"of fastest product": f"{rate / np.median(peaks):.0%}"}
 
 
-def shares_of_peak(rate: float, peaks: list[tuple[float, float]]) -> dict[str, str]:
-    by_mm, by_fastest = np.median(peaks, axis=0)
-    return {"of torch.mm": f"{rate / by_mm:.0%}", "of fastest product": f"{rate / by_fastest:.0%}"}
+def peak_rate(threads: int) -> float:
+    return max(product_rate(threads, torch.mm), product_rate(threads))
 
 
 def random_clips(lengths: np.ndarray, channels: int) -> list[np.ndarray]:

@@ -16,13 +16,13 @@ from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.speed.allocator import reusing_memory
 from gesturebook.speed.benchmark.timing import (
     Setup,
-    peak_rates,
+    peak_rate,
     random_clips,
     seconds_of,
-    shares_of_peak,
+    share_of_peak,
 )
 from gesturebook.speed.cuda_graphs import training_forward
-from gesturebook.speed.switch import use_tuned
+from gesturebook.speed.switch import has_bfloat16, use_bfloat16, use_tuned
 
 CASES = ((64, 10, 90), (128, 5, 60), (64, 30, 300))  # batch, shortest and longest clip
 CHANNELS, CLASSES = 66, 14
@@ -60,23 +60,33 @@ def _case(
 
     # On the CPU, the plain baseline can take a minute a step on long clips.
     for _ in range(1 if on_cpu and longest > 100 else setup.rounds):
-        with reusing_memory():
-            for _ in range(4):  # as in training, later steps reuse the first one's memory
-                clips = random_clips(random.integers(shortest, longest + 1, batch), CHANNELS)
-                x, lengths = augment(clips)
-                frames = int(lengths.sum())
-                seconds["augment"] += [seconds_of(partial(augment, clips)) / frames]
-                seconds["ours"] += [seconds_of(partial(step, ours, x, lengths)) / frames]
+        for name in ["ours", "mixed"] if on_cpu and has_bfloat16() else ["ours"]:
+            with reusing_memory(), use_bfloat16(name == "mixed"):
+                for warm in (False, False, True, True, True):  # the first fill memory and caches
+                    clips = random_clips(random.integers(shortest, longest + 1, batch), CHANNELS)
+                    x, lengths = augment(clips)
+                    frames = int(lengths.sum())
+                    seconds["augment"] += [seconds_of(partial(augment, clips)) / frames]
+                    seconds[name] += [seconds_of(partial(step, ours, x, lengths)) / frames] * warm
         seconds["plain"] += [seconds_of(partial(step, plain, x, lengths)) / frames]
-        peaks += [peak_rates(setup.threads)] if on_cpu else []
+        peaks += [peak_rate(setup.threads)] if on_cpu else []
 
     typical = {name: float(np.median(values)) for name, values in seconds.items()}
     rate = 6 * sum(p.numel() for p in ours.encoder.parameters()) / typical["ours"]
-    return {
-        "device": "CPU" if on_cpu else torch.cuda.get_device_name(),
-        "batch, lengths": f"{batch}, {shortest}-{longest}",
-        "plain, frames/s": round(1 / typical["plain"]),
-        "ours, frames/s": round(1 / typical["ours"]),
-        "speed-up": round(typical["plain"] / typical["ours"], 1),
-        "augmenting": f"{typical['augment'] / typical['ours']:.1%}",
-    } | (shares_of_peak(rate, peaks) if on_cpu else {})
+    mixed = (
+        {"bfloat16's further speed-up": round(typical["ours"] / typical["mixed"], 2)}
+        if "mixed" in typical
+        else {}
+    )
+    return (
+        {
+            "device": "CPU" if on_cpu else torch.cuda.get_device_name(),
+            "batch, lengths": f"{batch}, {shortest}-{longest}",
+            "plain, frames/s": round(1 / typical["plain"]),
+            "ours, frames/s": round(1 / typical["ours"]),
+            "speed-up": round(typical["plain"] / typical["ours"], 1),
+            "augmenting": f"{typical['augment'] / typical['ours']:.1%}",
+        }
+        | (share_of_peak(rate, peaks) if on_cpu else {})
+        | mixed
+    )
