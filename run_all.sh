@@ -71,7 +71,8 @@ if [[ $mode == run ]]; then
 fi
 for ((i = 1; i < ${#data[@]}; i += 2)); do "$python" -m gesturebook data add "${data[i]}"; done
 if [[ $mode == lab ]]; then
-  exec "$python" -m jupyterlab --notebook-dir "$root" ${args[@]+"${args[@]}"}
+  exec "$python" -m jupyterlab --notebook-dir "$root" \
+    --LabApp.default_url=/lab/tree/notebooks/overview.ipynb ${args[@]+"${args[@]}"}
 fi
 cd "$root"
 if [[ $mode == gpu ]]; then

@@ -1,7 +1,9 @@
 """The `gesturebook` command. Each command imports what it needs, so that `--help` is quick."""
 
 import os
+import signal
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +11,7 @@ from typing import Annotated
 import typer
 
 from gesturebook.common import settings
-from gesturebook.common.errors import GesturebookError, MissingDataError
+from gesturebook.common.errors import GesturebookError, Interrupted, MissingDataError
 from gesturebook.recogniser.cli import app as recogniser_app
 from gesturebook.speed import allocator
 
@@ -132,6 +134,7 @@ def run(
     if refresh:
         os.environ["GESTUREBOOK_REFRESH"] = datetime.now(UTC).isoformat(timespec="milliseconds")
         preset = "full" if preset == "recorded" else preset
+    signal.signal(signal.SIGINT, _stop_at_once)
     outcomes = execute.run_notebooks(paths, preset, values, update_notebooks or preset == "full")
     print(f"\n{execute.closing_table(outcomes)}\n", flush=True)
     passed = not any(outcome.error for outcome in outcomes)
@@ -205,6 +208,17 @@ def benchmark(
         print(f"\n{report.PARTS[part][0]}\n{tables[part].to_string(index=False)}", flush=True)
     if output:
         saved.write(output, machine, tables)
+
+
+def _stop_at_once(*_: object) -> None:
+    """Every file is written atomically, and unwinding kernels and workers prints pages."""
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    print(f"\n{Interrupted()}", file=sys.stderr, flush=True)
+    os._exit(130)
 
 
 def _add(paths: list[Path], only: str | None = None, skip_seen: bool = False) -> None:

@@ -23,3 +23,11 @@ class DataWarning(UserWarning):
 
 class MissingDataError(GesturebookError):
     """A dataset is absent, or lacks a file without which none of it can be read."""
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self) -> None:
+        super().__init__("Interrupted. Finished folds are kept; running it again resumes.")
+
+    def _render_traceback_(self) -> list[str]:  # what a notebook shows in place of the stack
+        return [str(self)]

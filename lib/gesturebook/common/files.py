@@ -29,4 +29,4 @@ def write_text(path: Path, text: str) -> None:
 
 def inert_cell(text: str) -> str:
     """Text for a CSV cell that a spreadsheet will not run as a formula."""
-    return f"'{text}" if re.match(r"[=+@\t\r]|-(?![\d.]+$)", text) else text
+    return f"'{text}" if re.match(r"[=@\t\r]|[-+](?![\d.]+$)", text) else text

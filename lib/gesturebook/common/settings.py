@@ -1,6 +1,7 @@
 """Where things live, and what the environment allows."""
 
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -33,6 +34,11 @@ def refresh_time() -> str:
 def is_suite_run() -> bool:
     """Set by `gesturebook run`, for a notebook as it is saved in `notebooks/`."""
     return os.environ.get("GESTUREBOOK_SUITE_RUN") == "1"
+
+
+def is_interactive_notebook() -> bool:
+    """In a kernel that someone is watching, and not in one of `gesturebook run`."""
+    return "ipykernel.zmqshell" in sys.modules and "GESTUREBOOK_SUITE_RUN" not in os.environ
 
 
 def offline() -> bool:

@@ -115,7 +115,8 @@ def table(gains: Mapping[str, Gain]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Change": title,
-            "Points (95% interval)": str(g),
+            "Points": f"{g.value:+.1f}",
+            "95% interval": f"({g.low:+.1f} to {g.high:+.1f})",
             "p": f"{g.p_value:.3f}" if g.p_value >= 0.001 else "< 0.001",
             "Seeds": g.seeds,
             "Standing": g.standing,

@@ -1,5 +1,7 @@
 """Accuracy against a setting, a line for each method."""
 
+from collections.abc import Callable
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,7 +14,7 @@ def accuracy_lines(rows: pd.DataFrame, x: str, line: str, panel: str, log: bool 
     """Rows of `results.summarise` with columns for the x axis, the lines and the panels."""
     panels = dict(list(rows.groupby(panel, sort=False)))
     lines = list(dict.fromkeys(rows[line]))
-    figure = new_figure(4.5 * len(panels), 4.4)
+    figure = new_figure(min(4.5 * len(panels), 9), 4.4)
     for axes, (title, part) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
@@ -47,18 +49,20 @@ def _draw_line(axes: Axes, points: pd.DataFrame, x: str, name: str, colour: str)
         )
 
 
-def accuracy_against_time(rows: pd.DataFrame, experiments: dict[str, str]) -> Figure:
+def accuracy_against_time(
+    rows: pd.DataFrame, experiments: dict[str, str], title_of: Callable[[str], str] = str
+) -> Figure:
     """A panel for each experiment (name: title) and a point for each method, from `summarise`."""
     rows = rows[(rows["metric"] == "accuracy") & rows["experiment"].isin(experiments)]
     methods = sorted(set(rows["method"]))
-    figure = new_figure(3.6 * len(experiments), 4)
+    figure = new_figure(3 * len(experiments), 4)
     grid = figure.subplots(1, len(experiments), squeeze=False)[0]
     for axes, (experiment, title) in zip(grid, experiments.items(), strict=True):
         for row in rows[rows["experiment"] == experiment].itertuples():
             colour = COLOURS[methods.index(row.method) % len(COLOURS)]
             reach = [[row.value - row.low], [row.high - row.value]]
             whole = row.standing == "full"
-            label = row.method + ", GPU" * row.on_gpu + f" ({row.standing})" * (not whole)
+            label = title_of(row.method) + ", GPU" * row.on_gpu + f" ({row.standing})" * (not whole)
             axes.errorbar(
                 max(row.training_seconds, 0.01),
                 row.value,

@@ -15,7 +15,7 @@ from gesturebook.evaluation.runs.records import Record
 from gesturebook.plots import poses, svg
 from gesturebook.plots.coordinates import spread
 from gesturebook.plots.player import Player
-from gesturebook.plots.style import COLOURS, new_figure
+from gesturebook.plots.style import colours, new_figure
 
 Panels = Mapping[str, Record]  # by title, records of `FrameMap`s on the same held-out clips
 _ARROWS: dict[str, Any] = {
@@ -33,7 +33,7 @@ def embedding_figure(panels: Panels, classes: Sequence[str], n_clips: int) -> Fi
     figure = new_figure(9, 4.2 * rows)
     for index, (title, record) in enumerate(panels.items()):
         axes = figure.add_subplot(rows, 2, index + 1)
-        for label, colour in zip(classes, COLOURS, strict=False):
+        for label, colour in zip(classes, colours(len(classes)), strict=True):
             paths = [
                 np.array(record.details["path"][i]) for i in _shown(record.true, label, n_clips)
             ]
@@ -70,7 +70,7 @@ def embedding_player(
         placed = svg.fit(np.concatenate(paths), (390, 35, 420, 330))
         parted = np.split(placed, np.cumsum([len(path) for path in paths])[:-1])
         path_of = dict(zip(shown, parted, strict=True))
-        colour = {label: COLOURS[i % len(COLOURS)] for i, label in enumerate(labels)}
+        colour = dict(zip(labels, colours(len(labels)), strict=True))
         parts = [svg.lines([path_of[i]], poses.tint(colour[y[i]], 0.3), 1) for i in shown]
         parts.append(svg.lines([path_of[clip]], colour[y[clip]], 2.5))
         for row, label in enumerate(labels):
@@ -90,7 +90,8 @@ def embedding_player(
         body = svg.lines(skeletons(clip)[step], colour, 3) if frames else svg.NO_DATA
         return svg.drawing(820, 375, [title, background, body, svg.dot(path[step], "black", 6)])
 
-    player = Player(draw, lambda clip: len(first.details["path"][clip]), [mapping, chosen], 50)
+    note = f"Held-out clips of {data.source.title}; standing: {first.standing}."
+    player = Player(draw, lambda i: len(first.details["path"][i]), note, [mapping, chosen], 50)
 
     def offer(_: object = None) -> None:
         clips = (i for label in chosen.value for i in _shown(y, label, n_clips))

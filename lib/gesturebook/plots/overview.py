@@ -14,8 +14,8 @@ from gesturebook.plots.style import COLOURS, new_figure
 def published_beside_ours(rows: pd.DataFrame) -> Figure:
     """A panel for each paper, from `overview.figures`."""
     papers = rows.groupby("source")
-    figure = new_figure(12, 1.4 + 0.26 * papers.size().max())
-    grid = figure.subplots(1, len(papers))
+    figure = new_figure(7.5, 1.8 + 0.19 * len(rows))
+    grid = figure.subplots(len(papers), height_ratios=papers.size().tolist())
     for axes, (source, part) in zip(grid, papers, strict=True):
         y, whole = np.arange(len(part)), (part["standing"] == "full").to_numpy()
         auto_whole = part["auto_standing"] == "full"
@@ -35,7 +35,7 @@ def published_beside_ours(rows: pd.DataFrame) -> Figure:
         names = [f"{r.title}: {r.method} ({r.standing})" for r in part.itertuples()]
         _label_rows(axes, [name.removesuffix(" (full)") for name in names])
         axes.set(title=f"{source} paper", xlabel="accuracy (%)")
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 

@@ -23,8 +23,8 @@ def bone_lines(frames: np.ndarray, skeleton: Skeleton) -> np.ndarray:
 
 
 def tint(colour: str, strength: float) -> str:
-    """From nearly white at 0 to a deep shade of the colour at 1."""
-    pale, deep = 0.84 + 0.16 * np.array(to_rgb(colour)), 0.7 * np.array(to_rgb(colour))
+    """From a pale tint at 0 to a deep shade of the colour at 1."""
+    pale, deep = 0.62 + 0.38 * np.array(to_rgb(colour)), 0.7 * np.array(to_rgb(colour))
     return to_hex(tuple(pale + (deep - pale) * strength))
 
 

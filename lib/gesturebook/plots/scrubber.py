@@ -1,6 +1,7 @@
 """The attention scrubber: a clip, its attention and its class probabilities, frame by frame."""
 
 from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -15,10 +16,12 @@ from gesturebook.plots.style import COLOURS
 _MOST_CLIPS = 40  # on the page
 
 
-def attention_scrubber(clips: list[AttendedClip]) -> Player:
+def attention_scrubber(clips: list[AttendedClip], note: str = "") -> Player:
     mistakes = widgets.Checkbox(description="misclassified only", indent=False)
     scene = lru_cache(1)(lambda index: Scene(clips[index]))
-    player = Player(lambda i, t: scene(i).draw(t), lambda i: len(clips[i].attention), [mistakes])
+    player = Player(
+        lambda i, t: scene(i).draw(t), lambda i: len(clips[i].attention), note, [mistakes]
+    )
 
     def offer(_: object = None) -> None:
         listed = (i for i, c in enumerate(clips) if c.true != c.predicted or not mistakes.value)
@@ -41,7 +44,7 @@ def attention_page(clips: list[AttendedClip], note: str) -> str:
     )
     return template.render(
         title="DeepGRU's attention, frame by frame",
-        note=note,
+        note=f"{note} Here are {len(scenes)} of the {len(clips)}.",
         names=[_title(scene.clip) for scene in scenes],
         stills=[scene.draw(None) for scene in scenes],
         frames=[[scene.moving(t) for t in range(len(scene.clip.attention))] for scene in scenes],
@@ -77,9 +80,11 @@ class Scene:
 
     def moving(self, frame: int) -> str:
         attention, x = self.clip.attention, self.curves[0][0][frame, 0]
+        whose = ["blue person ", "orange person "] if attention.shape[1] == 2 else repeat("")
+        weights = [f"{name}{w:.3f}" for name, w in zip(whose, attention[frame], strict=False)]
         parts = [
             svg.text(10, 20, f"{_title(self.clip)} (frame {frame + 1} of {len(attention)})"),
-            svg.text(460, 48, "attention: " + " and ".join(f"{w:.3f}" for w in attention[frame])),
+            svg.text(460, 48, "attention: " + ", ".join(weights)),
         ]
         if self.bones is not None:
             people = zip(self.bones[frame], self.strength[frame], COLOURS, strict=False)

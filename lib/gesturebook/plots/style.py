@@ -6,6 +6,7 @@ import textwrap
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import hsv_to_rgb, to_hex
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -35,10 +36,18 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
-def add_caption(figure: Figure, text: str) -> None:
-    figure.supxlabel(
-        textwrap.fill(text, round(15 * figure.get_figwidth())), size=8.5, style="italic"
+def colours(n: int) -> list[str]:
+    """So many that differ: COLOURS, and then hues a golden angle apart."""
+    more = (
+        hsv_to_rgb([0.618 * i % 1, 0.85 - 0.3 * (i % 2), 0.55 + 0.35 * (i % 2)]) for i in range(n)
     )
+    return [*COLOURS, *(to_hex(tuple(rgb)) for rgb in more)][:n]
+
+
+def add_caption(figure: Figure, text: str) -> None:
+    """Below the figure's edge, where a tight bounding box takes it in."""
+    lines = textwrap.fill(text, round(15 * figure.get_figwidth()))
+    figure.text(0.5, 0, lines, size=8.5, style="italic", ha="center", va="top")
 
 
 def stamp(figure: Figure, text: str) -> None:

@@ -3,19 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from gesturebook.common.spans import Span, from_json, match
 from gesturebook.datasets.base import Dataset
 from gesturebook.evaluation.runs.records import Record
-from gesturebook.plots import poses, svg
+from gesturebook.plots import poses, style, svg
 from gesturebook.plots.player import Player
 from gesturebook.plots.style import COLOURS, new_figure
 
@@ -27,6 +24,7 @@ class Replay:
     lines: np.ndarray | None  # (time, bone, end, xy), if the data is here
     spans: list[Span]
     events: list[list[Any]]  # label, start, end, confidence, frames seen
+    source: str = ""
 
 
 def replays(run: list[Record], data: Dataset) -> list[Replay]:
@@ -40,6 +38,7 @@ def replays(run: list[Record], data: Dataset) -> list[Replay]:
             poses.bone_lines(frames[name], data.source.skeleton)[:, 0] if frames else None,
             from_json(true),
             json.loads(predicted),
+            f"{data.source.title}, {record.standing}",
         )
         for record in run
         if record.seed == 0
@@ -51,13 +50,12 @@ def replays(run: list[Record], data: Dataset) -> list[Replay]:
 
 def _colours(recordings: Sequence[Replay]) -> dict[str, str]:
     labels = {item[0] for r in recordings for item in (*r.spans, *r.events) if item[0]}
-    dark_then_light = [to_hex(colormaps["tab20"](i)) for i in (*range(0, 20, 2), *range(1, 20, 2))]
-    return dict(zip(sorted(labels), cycle(dark_then_light)))
+    return dict(zip(sorted(labels), style.colours(len(labels)), strict=True))
 
 
 def timelines(recordings: Sequence[Replay]) -> Figure:
     """For each recording the truth above and the events below; mistakes are marked."""
-    colours, figure = _colours(recordings), new_figure(10, 1.3 + 0.42 * len(recordings))
+    colours, figure = _colours(recordings), new_figure(9, 1.3 + 0.42 * len(recordings))
     axes = figure.subplots()
     for row, recording in enumerate(recordings):
         axes.barh(row, recording.length, 0.7, color="#f0f0f0")
@@ -82,9 +80,9 @@ def timelines(recordings: Sequence[Replay]) -> Figure:
 
 def replay_player(recordings: Sequence[Replay]) -> Player:
     """Events appear at the frame at which the stream reported them."""
-    colours = _colours(recordings)
 
     def draw(recording: Replay, frame: int) -> str:
+        colours = _colours([recording])
         scale = 730 / recording.length
         reported = [event for event in recording.events if event[4] <= frame + 1]
         now = [span.label or "?" for span in recording.spans if span.start <= frame < span.end]
@@ -95,7 +93,7 @@ def replay_player(recordings: Sequence[Replay]) -> Player:
             else svg.lines(svg.fit(recording.lines, (15, 35, 430, 250))[frame], COLOURS[0], 3),
             svg.text(470, 50, f"truth: {' and '.join(now) or 'no gesture'}"),
         ]
-        for row, (label, start, end, confidence, _) in enumerate(reported[-10:]):
+        for row, (label, start, end, confidence, _) in enumerate(reported[-6:]):
             text = f"event: {label}, frames {start} to {end}, confidence {confidence:.2f}"
             parts.append(svg.text(470, 80 + 20 * row, text))
         for y, title, items in ((300, "truth", recording.spans), (322, "events", reported)):
@@ -104,9 +102,19 @@ def replay_player(recordings: Sequence[Replay]) -> Player:
                 svg.bar((70 + scale * a, y, scale * (b - a), 18), colours.get(label, "#ddd"))
                 for label, a, b, *_ in items
             ]
+        _, false, missed = match(recording.events, recording.spans)
+        marks = [("○", 313, span) for span in missed if span.end <= frame + 1]
+        marks += [("×", 335, event) for event in false if event in reported]
+        parts += [
+            svg.text(70 + scale * (s[1] + s[2]) / 2, y, mark, "middle") for mark, y, s in marks
+        ]
+        for i, (label, colour) in enumerate([*colours.items(), ("○ missed, × false", "none")]):
+            x, y = 470 + 112 * (i % 3), 215 + 16 * (i // 3)
+            parts += [svg.bar((x, y - 10, 10, 10), colour), svg.text(x + 14, y, label)]
         parts.append(svg.bar((70 + scale * frame, 294, 1.5, 52), "#000"))
         return svg.drawing(820, 355, parts)
 
-    player = Player(draw, lambda recording: recording.length, milliseconds=66)
+    note = f"Test recordings of {'; '.join(dict.fromkeys(r.source for r in recordings))}."
+    player = Player(draw, lambda r: r.length, note, milliseconds=66, timeline=(70, 730, 70))
     player.offer({recording.id: recording for recording in recordings})
     return player

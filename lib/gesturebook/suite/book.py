@@ -224,8 +224,7 @@ class Book:
     ) -> None:
         """Shows and saves a figure of this `data`. Only real data's may replace a saved one."""
         folder, name = self.folder / "figures", self._file_name(suffix)
-        if caption:
-            style.add_caption(figure, caption)
+        style.add_caption(figure, f"{caption} {_source(data)}".strip())
         if data.generated if isinstance(data, Dataset) else _is_generated(data or []):
             if self.preset == RECORDED and not self.trial and (folder / f"{name}.png").exists():
                 print("Without the data, this is the saved figure.")
@@ -239,7 +238,7 @@ class Book:
 
     def show(self, figure: Figure, name: str = "figure") -> None:
         """Shows a figure without saving it."""
-        figure.savefig(png := io.BytesIO(), format="png", dpi=110)
+        figure.savefig(png := io.BytesIO(), format="png", dpi=110, bbox_inches="tight")
         _show_image(png.getvalue(), figure, name)
 
     def _is_reported(self, data: Dataset) -> bool:
@@ -264,6 +263,14 @@ class Book:
 
 def _is_generated(run: list[Record], of: Any = any) -> bool:
     return of(record.standing == "generated" for record in run)
+
+
+def _source(data: Dataset | list[Record] | None) -> str:
+    if isinstance(data, Dataset):
+        return f"Data: {data.source.title} ({data.state})."
+    runs = records.by_run(data or []).items()
+    named = (f"{published.experiment_title(e)} ({records.standing(run)})" for (e, _), run in runs)
+    return f"Runs on {'; '.join(dict.fromkeys(named))}." if data else ""
 
 
 def _title(run: list[Record]) -> str:

@@ -1,6 +1,7 @@
 """What `gesturebook verify` prints, and the check that ends the default run."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 from gesturebook.common import settings
 from gesturebook.common.errors import GesturebookError
@@ -74,6 +75,10 @@ def _retrain(choice: verify.Choice, recorded: int) -> list[verify.Check]:
     print(table.to_string(index=False))
     text = table.assign(checked=now()).to_csv(index=False, lineterminator="\n")
     write_text(settings.reports_folder() / "checked.csv", text)
+    if (site := settings.reports_folder() / "html").is_dir() and find_spec("nbconvert"):
+        from gesturebook.suite import front_page
+
+        front_page.write(site)
     return checks
 
 

@@ -14,8 +14,8 @@ from gesturebook.models.ablated import ablated_network
 from gesturebook.models.deepgru import DeepGRU
 from gesturebook.suite import gains, published
 from gesturebook.suite.gains import Comparison, Key, Runs
+from gesturebook.suite.published import FAILS, HOLDS, UNTESTED
 
-HOLDS, FAILS, UNTESTED = "holds", "does not hold", "could not be tested here"
 TOLERANCE, LEAST_GAIN = 1.5, 1.0  # points
 RULES = (
     f"An accuracy holds if the paper's method, run in full, comes within {TOLERANCE} points of it "
@@ -42,21 +42,21 @@ def verdicts(all_records: list[Record]) -> pd.DataFrame:
     runs = records.by_run(all_records)
     papers = {"DeepGRU": _deepgru(runs), "Hybrid MLP": _hybrid_mlp(runs)}
     rows = [
-        (paper, v.claim, v.verdict, v.as_scored, v.evidence)
+        (paper, v.claim, v.verdict, v.as_scored, v.evidence, notebook)
         for paper, claims in papers.items()
-        for v in claims
+        for notebook, v in claims
     ]
     rows.sort(key=lambda row: (row[0], (HOLDS, FAILS, UNTESTED).index(row[2]), row[4] == "Not run"))
-    columns = ["Paper", "Claim", "Verdict", "As the authors' code scores", "Evidence"]
+    columns = ["Paper", "Claim", "Verdict", "As the authors' code scores", "Evidence", "Notebook"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _deepgru(runs: Runs) -> Iterator[Verdict]:
+def _deepgru(runs: Runs) -> Iterator[tuple[str, Verdict]]:
     for experiment, method, _ in published.figures():
         if method == "deepgru":
-            yield accuracy_claim(runs, (experiment, method))
+            yield published.notebook_of(experiment), accuracy_claim(runs, (experiment, method))
     claim = "With four examples a class it beats Jackknife on the acoustic set"
-    yield gain_claim(runs, claim, gains.OVER_JACKKNIFE[4])
+    yield "table6_few_shot", gain_claim(runs, claim, gains.OVER_JACKKNIFE[4])
     for claim, method in {
         "Attention with its auxiliary GRU adds to the last state": "last-state",
         "The auxiliary GRU adds to attention": "no-auxiliary",
@@ -65,31 +65,40 @@ def _deepgru(runs: Runs) -> Iterator[Verdict]:
         change = Comparison(("shrec14-ablations", method), ("shrec14-ablations", "reference"))
         gain = change.gain(runs)
         evidence = f"Without it, a narrow network gains {gain} points on development data"
-        yield Verdict(claim, UNTESTED, evidence if gain else "Not run")
-    yield _size()
-    yield _padding()
-    yield _cpu_minutes(runs)
-    yield Verdict("The times of Table 7", UNTESTED, "They are for other hardware")
-    yield Verdict("Attention falls on the telling frames", UNTESTED, "The paper judges by eye")
+        yield "ablations", Verdict(claim, UNTESTED, evidence if gain else "Not run")
+    yield "figure1_architecture", _size()
+    yield "deepgru_walkthrough", _padding()
+    yield "table7_timings", _cpu_minutes(runs)
+    yield "table7_timings", Verdict("The times of Table 7", UNTESTED, "They are for other hardware")
+    yield (
+        "figure2_attention",
+        Verdict("Attention falls on the telling frames", UNTESTED, "The paper judges by eye"),
+    )
 
 
-def _hybrid_mlp(runs: Runs) -> Iterator[Verdict]:
-    yield accuracy_claim(runs, ("hdm05-po-td", "hybrid-0.5"))
+def _hybrid_mlp(runs: Runs) -> Iterator[tuple[str, Verdict]]:
+    yield "table1_hdm05", accuracy_claim(runs, ("hdm05-po-td", "hybrid-0.5"))
     for claim, comparison in {
         "The MLP beats the ELM on frames": gains.OVER_ELM,
         "The MLP beats the SVM on frames": gains.OVER_SVM,
         "The trajectory feature helps on frames": gains.TRAJECTORY_ON_FRAMES,
         "λ = 0.1 beats the plain MLP on frames": gains.OVER_PLAIN_MLP,
     }.items():
-        yield gain_claim(runs, claim, comparison)
+        yield "table1_hdm05", gain_claim(runs, claim, comparison)
     claim = "The trajectory feature adds nothing on clips"
     opposite = gain_claim(runs, claim, gains.TRAJECTORY_ON_CLIPS)
-    yield opposite._replace(verdict={HOLDS: FAILS, FAILS: HOLDS}.get(opposite.verdict, UNTESTED))
-    for claim in (
-        "An autoencoder separates arm rotations, and PCA does not",
-        "With the trajectory, an autoencoder separates left and right circles",
-    ):
-        yield Verdict(claim, UNTESTED, "It needs all of HDM05, and the paper judges by eye")
+    yield (
+        "table1_hdm05",
+        opposite._replace(verdict={HOLDS: FAILS, FAILS: HOLDS}.get(opposite.verdict, UNTESTED)),
+    )
+    for notebook, claim in {
+        "figure3_arm_rotations": "An autoencoder separates arm rotations, and PCA does not",
+        "figure4_jog_circles": "With the trajectory, an autoencoder parts left and right circles",
+    }.items():
+        yield (
+            notebook,
+            Verdict(claim, UNTESTED, "It needs all of HDM05, and the paper judges by eye"),
+        )
 
 
 def accuracy_claim(runs: Runs, key: Key) -> Verdict:

@@ -8,7 +8,7 @@ from IPython.display import display
 
 from gesturebook.evaluation.runs import recipes, records
 from gesturebook.evaluation.runs.records import Record
-from gesturebook.suite import results
+from gesturebook.suite import results, tables
 from gesturebook.suite.versions import OURS, TRIAL, Labelled
 
 
@@ -32,11 +32,10 @@ def show_run(run: list[Record], labelled: Labelled) -> None:
         methods = {record.method for record in run}
         ours = [record for record in labelled[OURS] if record.method in methods]
         parts = {"recorded": ours or labelled[OURS], TRIAL.name: labelled[TRIAL] + generated}
-    summaries = [results.summarise(part).assign(run=name) for name, part in parts.items() if part]
-    table = pd.concat(summaries)[[*results.COLUMNS, *["run"] * (TRIAL in labelled)]]
-    table.loc[table["standing"] == "generated", "paper"] = None
-    for column in ("value", "low", "high", "paper"):
-        table[column] = table[column].astype(float).map("{:.3g}".format).replace("nan", "")
+    listed = [
+        tables.of_runs(results.summarise(p)).assign(Run=name) for name, p in parts.items() if p
+    ]
+    table = pd.concat(listed).drop(columns=[] if TRIAL in labelled else "Run")
     show_table(table, standings=sorted(set(map(records.standing, records.by_run(run).values()))))
 
     current = {name for r in run for name, v in r.recipe.items() if v == _version(name)}

@@ -21,7 +21,7 @@ from gesturebook.common.errors import GesturebookError
 from gesturebook.common.files import write_text
 from gesturebook.common.names import check_known
 from gesturebook.evaluation.experiment import EARLIER, STANDINGS
-from gesturebook.suite import pages, parameters
+from gesturebook.suite import front_page, pages, parameters
 from gesturebook.suite.presets import NO_DATA, PRESETS, RECORDED
 
 # Seconds a cell. A hung cell must not stop the notebooks after it; a full run may take days.
@@ -43,14 +43,14 @@ def find_notebooks(names: list[str]) -> list[Path]:
     """The named notebooks (a name, a folder of `notebooks/`, or any path), or all of them."""
     known = sorted(_home().glob("[!.]*/[!.]*.ipynb"), key=_running_order)
     known += sorted(_home().glob("[!.]*.ipynb"))  # the overview, once the others have run
-    called = {p: {p.stem, p.parent.name, _name(p)} for p in known}
+    called = {p: {p.stem, p.parent.name, pages.name_of(p)} for p in known}
     choices, found = set().union(*called.values()), []
     for name in names:
         path = Path(name)
         if path.is_file():
             found.append(path.resolve())
             continue
-        name = both if (both := _name(path)) in choices else path.stem
+        name = both if (both := pages.name_of(path)) in choices else path.stem
         check_known([name], choices, "notebook")
         found += [p for p in known if name in called[p]]
     if not (found or known):
@@ -66,10 +66,6 @@ def _running_order(path: Path) -> tuple[object, ...]:
     # The papers before what goes beyond them, and tables before the figures that reuse their runs.
     folder, stem = path.parent.name, path.stem
     return folder == "beyond", folder, stem != "walkthrough", "table" not in stem, stem
-
-
-def _name(path: Path) -> str:
-    return f"{path.parent.name}_{path.stem}" if path.stem == "walkthrough" else path.stem
 
 
 def run_notebooks(
@@ -97,10 +93,7 @@ def run_notebooks(
             run(path, {k: v for k, v in values.items() if k in declared[path]}, f"{n}/{len(paths)}")
             for n, path in enumerate(paths, 1)
         )
-        outcomes = joblib.Parallel(1 if values else at_once, batch_size=1)(tasks)
-    for folder in {outcome.page.parent for outcome in outcomes if outcome.page}:
-        write_text(folder / "index.html", pages.index(folder))
-    return outcomes
+        return joblib.Parallel(1 if values else at_once, batch_size=1)(tasks)
 
 
 def _declared_parameters(path: Path) -> set[str]:
@@ -120,7 +113,7 @@ def _run_notebook(
     values: dict[str, Any],
     number: str,
 ) -> Outcome:
-    print(f"[{number}] {_name(path)}", flush=True)
+    print(f"[{number}] {pages.name_of(path)}", flush=True)
     os.environ.update(environment, GESTUREBOOK_SUITE_RUN=str(int(path.is_relative_to(_home()))))
     started, standings, page = time.monotonic(), [], None
     with tempfile.TemporaryDirectory() as scratch:
@@ -130,13 +123,15 @@ def _run_notebook(
             standings = _standings(notebook)
             trial = bool(values) or any(metadata.get("trial") for metadata in _metadata(notebook))
             folder = (settings.trials_folder if trial else settings.reports_folder)(preset) / "html"
-            write_text(page := folder / f"{_name(path)}.html", pages.to_html(notebook, path.stem))
-            write_text(folder / "index.html", pages.index(folder))
+            write_text(
+                page := folder / f"{pages.name_of(path)}.html", pages.to_html(notebook, path, error)
+            )
+            front_page.write(folder)
             keep = not (error or trial or path.is_relative_to(_PACKAGE))
             if update and keep and not _loses_real_outputs(path, standings):
                 write_text(path, nbformat.writes(notebook) + "\n")
     return Outcome(
-        _name(path), ", ".join(standings) or "-", time.monotonic() - started, error, page
+        pages.name_of(path), ", ".join(standings) or "-", time.monotonic() - started, error, page
     )
 
 
@@ -187,6 +182,8 @@ def closing_table(outcomes: list[Outcome]) -> str:
 
 
 def pages_to_open(outcomes: list[Outcome]) -> list[Path]:
-    """A lone notebook's page, or else the index of each folder that got one."""
+    """A lone notebook's page, or else the front page of each folder that got one, written anew."""
     written = [outcome.page for outcome in outcomes if outcome.page]
+    for folder in {page.parent for page in written}:
+        front_page.write(folder)
     return written if len(written) == 1 else sorted({p.with_name("index.html") for p in written})

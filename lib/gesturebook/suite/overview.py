@@ -5,8 +5,6 @@ import pandas as pd
 from gesturebook.evaluation.runs.records import Record
 from gesturebook.suite import published, results
 
-_METHODS = published.METHOD_TITLES | published.HYBRID_METHODS
-
 
 def figures(all_records: list[Record]) -> pd.DataFrame:
     """A row for each published figure: ours with its interval, our best test epoch, and `auto`."""
@@ -25,7 +23,7 @@ def figures(all_records: list[Record]) -> pd.DataFrame:
             | {
                 "source": "Hybrid MLP" if method in published.HYBRID_METHODS else "DeepGRU",
                 "title": published.EXPERIMENTS[experiment] + level,
-                "method": _METHODS[method],
+                "method": published.method_title(method),
                 "paper": paper,
                 "best": best.get("value"),
                 "auto": auto.get("value"),

@@ -4,7 +4,6 @@ import html
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import nbformat
 from latex2mathml.converter import convert
@@ -14,6 +13,10 @@ from pygments.formatters import HtmlFormatter
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _WIDGET_NOTE = "Interactive view: open this notebook with `./run_all.sh lab` and run it."
+BACK = '<nav><a href="index.html">← All reports</a></nav>'
+FAILED = '<p class="failed">This notebook failed: '
+_FOLDED = """{% extends "index.html.j2" %}
+{% block input_group %}<details><summary>Code</summary>{{ super() }}</details>{% endblock %}"""
 
 
 def tidy(notebook: Any) -> Any:
@@ -42,38 +45,41 @@ class _MathMLRenderer(IPythonRenderer):
         return convert(body, display="block")
 
 
-def to_html(notebook: Any, title: str) -> str:
-    """One page that needs no network and no kernel."""
+def to_html(notebook: Any, path: Path, error: str | None = None) -> str:
+    """One page that needs no network and no kernel, with its code folded away."""
     markdown = MarkdownWithMath(renderer=_MathMLRenderer(escape=False, exclude_anchor_links=True))
     exporter = HTMLExporter(
         template_name="basic",
+        raw_template=_FOLDED,
         filters={"markdown2html": markdown.render},
         exclude_input_prompt=True,
         exclude_output_prompt=True,
     )
     body, _ = exporter.from_notebook_node(notebook)
-    return _page(title, body)
-
-
-def index(folder: Path) -> str:
-    """A page that links to the other pages in `folder`, by their headings."""
-    links = {}
-    for page in sorted(set(folder.glob("*.html")) - {folder / "index.html"}):
-        heading = re.search("<h1[^>]*>(.*?)</h1>", page.read_text("utf-8"), re.S)
-        links[page.name] = re.sub("<.*?>", "", heading[1]) if heading else html.escape(page.stem)
-    order = sorted(links, key=lambda name: (name != "overview.html", links[name]))
-    items = "".join(f'<li><a href="{quote(name)}">{links[name]}</a></li>' for name in order)
-    kind = folder.parent.name
-    title = "gesturebook reports" + f": {kind}" * (kind in ("smoke", "quick", "trials"))
-    return _page(title, f"<h1>{title}</h1><ul>{items}</ul>")
-
-
-def _page(title: str, body: str) -> str:
-    css = Path(__file__).with_name("page.css").read_text() + HtmlFormatter().get_style_defs(
-        ".highlight"
+    body = re.sub(
+        r'href="([\w./-]+\.ipynb)"',
+        lambda link: f'href="{name_of(path.parent / link[1])}.html"',
+        body,
     )
+    failure = f"{FAILED}{html.escape(error)}</p>" if error else ""
+    return page(path.stem, BACK + failure + body)
+
+
+def name_of(notebook: Path) -> str:
+    """Two notebooks are called `walkthrough`."""
+    return (
+        f"{notebook.parent.name}_{notebook.stem}"
+        if notebook.stem == "walkthrough"
+        else notebook.stem
+    )
+
+
+def page(title: str, body: str) -> str:
+    css, script = (Path(__file__).with_name(f"page.{kind}").read_text() for kind in ("css", "js"))
+    css = HtmlFormatter().get_style_defs(".highlight") + css
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{html.escape(title)}</title><style>{css}</style></head><body>{body}</body></html>\n"
+        f"<title>{html.escape(title)}</title><style>{css}</style></head>"
+        f"<body>{body}<script>{script}</script></body></html>\n"
     )

@@ -1,6 +1,7 @@
 """The papers' figures, from `published.toml`, and the titles of what this project runs."""
 
 import math
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +28,34 @@ EXPERIMENTS = {
     "hdm05-po-td": "HDM05, PO+TD", "hdm05-po-td-nt": "HDM05, PO+TD+NT",
     "hdm05-actors": "HDM05, new actor", "inertial-t1": "Inertial, T = 1",
     "inertial-t2": "Inertial, T = 2", "shrec28-development": "Development",
-    "shrec21": "SHREC'21", "utkinect-stream": "UT-Kinect, uncut",
-    "utkinect-stream-unknown": "UT-Kinect, uncut, one class unknown",
 }  # fmt: skip
+_OTHER_EXPERIMENTS = {
+    "acoustic-t1": "Acoustic, T = 1", "acoustic-t4-timed": "Acoustic, T = 4, timed",
+    "shrec14-timed": "SHREC'17, 14, timed", "shrec14-ablations": "SHREC'17, 14, development",
+    "hdm05-ablations": "HDM05, new actor", "hdm05-labels": "HDM05, few labels",
+    "hdm05-arm-rotations": "HDM05, arm rotations", "hdm05-jog-circles": "HDM05, jogging circles",
+    "utkinect-people": "UT-Kinect, new people", "shrec21": "SHREC'21",
+    "utkinect-stream": "UT-Kinect, uncut", "utkinect-stream-unknown": "UT-Kinect, uncut, in halves",
+}  # fmt: skip
+_OTHER_METHODS = {
+    "jackknife-ip": "Jackknife, inner product", "minirocket": "MiniRocket",
+    "deepgru-narrow": "DeepGRU, narrow", "deepgru-plain": "DeepGRU, plain PyTorch",
+    "deepgru-plain-short": "DeepGRU, plain PyTorch, half as long", "auto-clips": "auto, from clips",
+    "autoencoder-po-td": "Autoencoder, PO+TD", "autoencoder-po-td-nt": "Autoencoder, PO+TD+NT",
+    "pca-po-td": "PCA, PO+TD", "pca-po-td-nt": "PCA, PO+TD+NT",
+}  # fmt: skip
+_METHOD_PATTERNS = {
+    r"hybrid-(.*)-alone-(\d+)": r"λ = \1, \2% labelled",
+    r"hybrid-(.*)-rest-(\d+)": r"λ = \1, \2% labelled, with the rest",
+    r"auto-without-(.*)": r"auto, without \1",
+    r"(plain|augmented)-(short|long)": r"\1 z-scoring, \2",
+}
+HOLDS, FAILS, UNTESTED = "holds", "does not hold", "could not be tested here"
 METRICS = {
+    "accuracy": "Accuracy (%)",
+    "frame_accuracy": "Accuracy on frames (%)",
+    "best_test_epoch_accuracy": "Accuracy at the best test epoch (%)",
+    "separation": "Separation (%)",
     "event_f1": "Event F1",
     "event_f1_reordered": "Event F1, gestures reordered",
     "contest_detected": "Detected by the contest's rule (%)",
@@ -72,11 +97,29 @@ HYBRID: dict[tuple[str, str], dict[str, list[float]]] = {
 
 
 def method_title(method: str) -> str:
-    return METHOD_TITLES.get(method, method)
+    for pattern, title in _METHOD_PATTERNS.items():
+        if found := re.fullmatch(pattern, method):
+            return found.expand(title)
+    return (METHOD_TITLES | HYBRID_METHODS | _OTHER_METHODS).get(method, method)
+
+
+def experiment_title(experiment: str) -> str:
+    return (EXPERIMENTS | _OTHER_EXPERIMENTS).get(experiment, experiment)
 
 
 def run_title(experiment: str, method: str) -> str:
-    return f"{EXPERIMENTS.get(experiment, experiment)}: {method_title(method)}"
+    return f"{experiment_title(experiment)}: {method_title(method)}"
+
+
+def written(metric: str, value: float) -> str:
+    """A figure with the decimals that all of its metric have."""
+    return f"{value:.{2 if metric.startswith(('event_f1', 'false_a')) else 1}f}"
+
+
+def notebook_of(experiment: str) -> str:
+    """The one that has a published experiment's table."""
+    homes = {e: name for name, t in TABLES.items() for s in t.sections for e in s.experiments}
+    return homes.get(experiment, "table1_hdm05")
 
 
 def figures() -> dict[tuple[str, str, str], float]:

@@ -81,7 +81,7 @@ def by_method(
             "Experiment": title,
             "DeepGRU, published": str(paper.get((name, "deepgru", "accuracy"), "")),
         }
-        | {method: cells.get((name, method), "") for method in methods}
+        | {published.method_title(method): cells.get((name, method), "") for method in methods}
         for name, title in experiments.items()
     )
 
@@ -89,12 +89,36 @@ def by_method(
 def by_metric(summary: pd.DataFrame) -> pd.DataFrame:
     """One experiment's figures with their intervals, a column for each method."""
     columns = {
-        f"{method} ({rows['standing'].iloc[0]})": {
-            published.METRICS.get(
-                row.metric, row.metric
-            ): f"{row.value:.3g} ({row.low:.3g}–{row.high:.3g})"
+        f"{published.method_title(str(method))} ({rows['standing'].iloc[0]})": {
+            published.METRICS[row.metric]: "{} ({}–{})".format(
+                *(published.written(row.metric, v) for v in (row.value, row.low, row.high))
+            )
             for row in rows.itertuples()
         }
         for method, rows in summary.groupby("method")
     }
     return pd.DataFrame(columns).fillna("").reset_index(names="Metric")
+
+
+def of_runs(summary: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `results.summarise`, in words."""
+    rows = []
+    for row in summary.itertuples():
+        value, low, high = (
+            published.written(row.metric, v) for v in (row.value, row.low, row.high)
+        )
+        has_paper = pd.notna(row.paper) and row.standing != "generated"
+        rows.append(
+            {
+                "Experiment": published.experiment_title(row.experiment),
+                "Method": published.method_title(row.method),
+                "Metric": published.METRICS[row.metric],
+                "Ours": value,
+                "95% interval": f"{low}–{high}",
+                "Published": published.written(row.metric, row.paper) if has_paper else "",
+                "Standing": row.standing,
+                "Folds": f"{row.folds_done}/{row.folds_total}",
+                "Seeds": row.seeds,
+            }
+        )
+    return pd.DataFrame(rows)

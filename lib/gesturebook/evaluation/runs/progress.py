@@ -1,5 +1,6 @@
 """An estimate before a run, and a bar with the time left that moves with every epoch."""
 
+import io
 import math
 import sys
 import threading
@@ -11,16 +12,32 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from gesturebook.common import settings
 from gesturebook.evaluation.runs.jobs import Job
 from gesturebook.speed.products import product_rate
 
 _SHARE_OF_PEAK = 0.6  # what a training, with its scoring, gets of the matrix-product rate
 
 
+class _CellLine(io.StringIO):
+    """One line under a cell that can be taken away again. What goes to stderr stays, in red."""
+
+    def __init__(self) -> None:
+        from IPython.display import display
+
+        super().__init__()
+        self.line = display({"text/plain": ""}, raw=True, display_id=True)
+
+    def write(self, text: str) -> int:
+        self.line.update({"text/plain": text.strip()}, raw=True)
+        return len(text)
+
+
 def announce(jobs: list[Job], processes: int, threads: int) -> None:
     if (seconds := estimate_seconds(jobs, processes, threads)) and seconds > 20:
         minutes = math.ceil(seconds / 60)
-        print(f"{_title(jobs)}: {len(jobs)} to train, about {minutes} min", file=sys.stderr)
+        file = sys.stdout if settings.is_interactive_notebook() else sys.stderr
+        print(f"{_title(jobs)}: {len(jobs)} to train, about {minutes} min", file=file)
 
 
 @contextmanager
@@ -28,7 +45,10 @@ def progress_bar(jobs: list[Job], scratch: Path) -> Iterator[Callable[[Job], Non
     """Yields the function to call when a job has finished."""
     waiting = {job.name: job.scratch_files(scratch)[1] for job in jobs}
     layout = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} gone, {remaining} left{postfix}"
-    bar = tqdm(total=len(jobs), desc=_title(jobs), bar_format=layout, smoothing=0, leave=False)
+    file = _CellLine() if settings.is_interactive_notebook() else None
+    bar = tqdm(
+        total=len(jobs), desc=_title(jobs), leave=False, file=file, bar_format=layout, smoothing=0
+    )
     stop = threading.Event()
 
     def poll() -> None:
@@ -53,6 +73,8 @@ def progress_bar(jobs: list[Job], scratch: Path) -> Iterator[Callable[[Job], Non
         stop.set()
         poller.join()
         bar.close()
+        if file:
+            file.line.update({}, raw=True)
 
 
 def estimate_seconds(jobs: list[Job], processes: int, threads: int) -> float | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from gesturebook.common.errors import Interrupted
 from gesturebook.common.fingerprints import digest
 from gesturebook.evaluation.experiment import Experiment
 from gesturebook.evaluation.runs import cluster, store
@@ -68,10 +69,15 @@ def complete(
     if pending := [job for job in jobs if job.name not in done]:
         # Threads change the order of sums, so their number must not depend on what is left.
         processes, threads = share_out(jobs, workers)
-        for job, record in train(pending, folder / "checkpoints", processes, threads, scheduler):
-            if record.standing != "generated":
-                store.add(folder, [record])
-            done[job.name] = record
+        try:
+            for job, record in train(
+                pending, folder / "checkpoints", processes, threads, scheduler
+            ):
+                if record.standing != "generated":
+                    store.add(folder, [record])
+                done[job.name] = record
+        except KeyboardInterrupt:
+            raise Interrupted from None
     return [done[job.name] for job in jobs]
 
 

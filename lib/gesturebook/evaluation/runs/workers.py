@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
@@ -109,6 +110,7 @@ def _last_edit() -> int:
 
 def _start_worker(parent: int, gpus: list[str], _last_edit: int) -> None:
     allocator.claim_process()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops it, without a traceback each
     if gpus:
         number = int(multiprocessing.current_process().name.rpartition("-")[2])
         os.environ["CUDA_VISIBLE_DEVICES"] = gpus[number % len(gpus)]
