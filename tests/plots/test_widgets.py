@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -34,7 +35,7 @@ def test_the_scrubber_follows_its_controls_and_escapes_labels():
     player = attention_scrubber([clip("long", 9, "a"), clip("short", 1, "<b>")])
     player.slider.value = 9
     assert "long: a (frame 9 of 9)" in player.view.value
-    player.children[0].children[1].value = True
+    player.children[1].children[1].value = True
     assert player.picker.options == ("short: a, taken for <b>",)
     assert "taken for &lt;b&gt; (frame 1 of 1)" in player.view.value
 
@@ -46,7 +47,7 @@ def test_the_page_grows_in_proportion_to_a_clips_length():
 
 def test_the_scrubber_with_no_mistakes_to_show():
     player = attention_scrubber([clip("right", 3, "a")])
-    player.children[0].children[1].value = True
+    player.children[1].children[1].value = True
     assert player.view.value == "No clips."
 
 
@@ -63,6 +64,9 @@ def test_the_attention_page_plays_offline(browser, tmp_path):
     page.get_by_text("Play").click()
     expect(view).to_contain_text("(frame 2 of 2)")
     expect(page.locator("b, i")).to_have_count(0)
+    page.goto("about:blank")
+    page.go_back()
+    expect(view).to_contain_text(f"{page.locator('select').input_value()} (frame 1 of")
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +106,7 @@ def open_in_lab(browser, tmp_path_factory):
             text = (source := CHECKOUT / "notebooks" / f"{name}.ipynb").read_text()
             (home / source.name).write_text(text.replace("preset = None", f"preset = {preset!r}"))
             page = browser.new_page(viewport={"width": 1300, "height": 900})
-            page.set_default_timeout(180_000)
+            page.set_default_timeout(120_000)
             stem = name.rpartition("/")[2]
             page.goto(f"http://127.0.0.1:{port}/lab/workspaces/{stem}/tree/{stem}.ipynb?token=test")
             session = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session"
@@ -121,7 +125,7 @@ def test_the_embedding_player_in_jupyterlab(open_in_lab):
     page = open_in_lab("hybrid_mlp/figure4_jog_circles")
     view = page.locator(".widget-html-content svg")
     start = view.locator("circle").get_attribute("cx")
-    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    page.locator(".noUi-handle").first.drag_to(page.locator(".widget-readout"))
     expect(view.locator("circle")).not_to_have_attribute("cx", start)
     page.locator(".widget-select-multiple select").select_option(label="other")
     expect(view).to_contain_text("other")
@@ -133,8 +137,16 @@ def test_the_stream_replay_in_jupyterlab(open_in_lab):
     view = page.locator(".widget-html-content svg")
     expect(view).to_contain_text("(frame 1 of")
     expect(view).not_to_contain_text("event:")
-    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    page.locator(".noUi-handle").first.drag_to(page.locator(".widget-readout"))
     expect(view).to_contain_text("event:")
+    expect(view).to_contain_text("○ missed, × false")
+    view.scroll_into_view_if_needed()
+    box, last = view.bounding_box(), int(re.search(r"of (\d+)\)", view.text_content())[1])
+    page.mouse.click(
+        box["x"] + box["width"] * (70 + 730 / 4) / 820, box["y"] + box["height"] * 0.87
+    )
+    near = "|".join(str(last // 4 + i) for i in range(-last // 40, last // 40))
+    expect(view).to_contain_text(re.compile(rf"\(frame ({near}) of"))
 
 
 def test_the_scrubber_in_jupyterlab(open_in_lab):
@@ -143,7 +155,7 @@ def test_the_scrubber_in_jupyterlab(open_in_lab):
     expect(view).to_contain_text("(frame 1 of")
     pose = view.locator("g path").first.get_attribute("d")
 
-    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    page.locator(".noUi-handle").first.drag_to(page.locator(".widget-readout"))
     expect(view).not_to_contain_text("(frame 1 of")
     assert view.locator("g path").first.get_attribute("d") != pose
 
@@ -152,4 +164,15 @@ def test_the_scrubber_in_jupyterlab(open_in_lab):
     expect(view).to_contain_text(f"{picker.input_value()} (frame 1 of")
     page.locator(".widget-play button").first.click()
     expect(view).not_to_contain_text("(frame 1 of")
+    page.locator(".noUi-handle").drag_to(page.locator(".widget-readout"))
+    page.evaluate("""() => {
+        window.drawn = [];
+        const note = () => drawn.push(document.querySelector(".widget-html svg g").textContent);
+        new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
+    }""")
+    picker.select_option(index=1)
+    expect(view).to_contain_text(title := picker.input_value())
+    assert "(frame 1 of" in next(text for text in page.evaluate("drawn") if title in text)
+    expect(page.locator(".jp-RenderedText[data-mime-type$=stderr]")).to_have_count(0)
+    expect(page.get_by_text("gone, ")).to_have_count(0)
     expect(page.get_by_text("Traceback")).to_have_count(0)

@@ -1,6 +1,7 @@
 """Models of each released format must keep opening, and meaning the same. Never regenerate these.
 
-A model is kept as its description and its tensors' shapes; the values come from their names.
+A model is kept as its description and its tensors' shapes; the values come from their names,
+unless they are listed.
 """
 
 import json
@@ -41,9 +42,10 @@ def models(version):
     return [(version, m) for m in json.loads((STORED / f"models-{version}.json").read_text())]
 
 
-@pytest.mark.parametrize(("version", "stored"), models(1) + models(2))
+@pytest.mark.parametrize(("version", "stored"), models(1) + models(2) + models(3))
 def test_models_of_each_format(version, stored, tmp_path, monkeypatch):
     tensors = {name: made_up(name, shape) for name, shape in stored["shapes"].items()}
+    tensors |= {name: torch.tensor(values) for name, values in stored.get("values", {}).items()}
     with monkeypatch.context() as then:
         then.setattr(tensor_file, "FORMAT_VERSION", version)
         tensor_file.write(tmp_path / "model", stored["description"], tensors)
