@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 
+import made_up
 from gesturebook.common import settings
 from gesturebook.common.errors import GesturebookError
 from gesturebook.datasets import catalog
@@ -14,6 +15,7 @@ from gesturebook.evaluation.runs.jobs import now
 from gesturebook.models import deepgru
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.plots import poses
+from gesturebook.suite import routing
 from gesturebook.suite.book import Book
 from gesturebook.suite.presets import Size
 from made_up import snapshot
@@ -129,3 +131,13 @@ def test_an_empty_folder_gets_the_projects_records_and_keeps_its_own(tmp_path, m
 def test_other_settings_without_data_are_refused(recorded):
     with pytest.raises(GesturebookError, match="no record with these settings"):
         notebook(data=catalog.generate("sbu"), cell={"shift": 0})
+
+
+def test_an_earlier_version_is_served_though_it_had_parameters_that_are_gone():
+    now = {"class": "Dollar3"}
+    earlier, current = (
+        made_up.record(1, 1, 1, settings=now | {"gone": 2}, recipe={"Dollar3": version})
+        for version in (0, 1)
+    )
+    assert routing._has_settings(earlier, now)
+    assert not routing._has_settings(current, now)

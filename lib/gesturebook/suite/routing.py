@@ -12,7 +12,7 @@ from gesturebook.evaluation.experiment import STANDINGS, Experiment
 from gesturebook.evaluation.runs import recipes, records, runner, store
 from gesturebook.evaluation.runs.identity import Method, settings_key
 from gesturebook.evaluation.runs.jobs import Job, plan
-from gesturebook.evaluation.runs.records import Run
+from gesturebook.evaluation.runs.records import Record, Run
 from gesturebook.suite import experiments, published
 from gesturebook.suite.presets import RECORDED, Size
 
@@ -69,7 +69,7 @@ def _served(task: Task, shown: dict[tuple[str, str], Run], outcome: Outcome) -> 
     key, described = (experiment.name, method), Method.of(model)
     title, run, versions = published.run_title(*key), shown.get(key), described.versions()
     edited = [name for name, v in versions.items() if name in recipes.RECIPES and type(v) is str]
-    if run and settings_key(run[0].settings) == settings_key(described.settings):
+    if run and _has_settings(run[0], described.settings):
         if versions.get(recipes.OWN_CODE) != run[0].recipe.get(recipes.OWN_CODE):
             return False
         if edited:
@@ -90,6 +90,14 @@ def _served(task: Task, shown: dict[tuple[str, str], Run], outcome: Outcome) -> 
             'the preset "smoke" tries it on generated motions'
         )
     return False
+
+
+def _has_settings(record: Record, settings: recipes.Settings) -> bool:
+    """An earlier version may have had parameters that are gone. Those do not count."""
+    recorded = record.settings
+    if recipes.is_earlier(record.recipe):
+        recorded = {name: value for name, value in recorded.items() if name in settings}
+    return settings_key(recorded) == settings_key(settings)
 
 
 def _may_join(jobs: list[Job], rival: Run) -> bool:
