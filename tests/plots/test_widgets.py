@@ -137,7 +137,7 @@ def test_the_stream_replay_in_jupyterlab(open_in_lab):
     view = page.locator(".widget-html-content svg")
     expect(view).to_contain_text("(frame 1 of")
     expect(view).not_to_contain_text("event:")
-    page.locator(".noUi-handle").first.drag_to(page.locator(".widget-readout"))
+    page.locator(".noUi-handle").first.drag_to(page.locator(".widget-readout").first)
     expect(view).to_contain_text("event:")
     expect(view).to_contain_text("○ missed, × false")
     view.scroll_into_view_if_needed()

@@ -70,7 +70,7 @@ def test_every_gain_in_the_reports_follows_from_gains_csv():
     gains = pd.read_csv(reports / "gains.csv")
     assert (gains["mean"] - gains["reference_mean"] - gains["gain"]).abs().max() < 0.002
     text = "".join(path.read_text() for path in reports.glob("tables/*.md"))
-    shown = re.findall(r"([-+][\d.]+) \(([-+][\d.]+) to ([-+][\d.]+)\)", text)
+    shown = re.findall(r"([-+][\d.]+)[ |]+\(([-+][\d.]+) to ([-+][\d.]+)\)", text)
     assert len(shown) > 20
     for figures in shown:
         assert (gains[["gain", "low", "high"]] - list(map(float, figures))).abs().max(

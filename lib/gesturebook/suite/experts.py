@@ -11,7 +11,7 @@ KINDS = ("kernel", "convolutions", "statistics", "gru", "joints")
 
 
 def table(all_records: list[Record], experiments: dict[str, str]) -> pd.DataFrame:
-    """A row for each experiment (name: title) and each expert that `auto` kept in some fold."""
+    """A row for each experiment (name: title) and each expert that was ever one of several."""
     runs, rows = records.by_run(all_records), []
     for name, title in experiments.items():
         run = runs.get((name, "auto"), [])
@@ -22,7 +22,7 @@ def table(all_records: list[Record], experiments: dict[str, str]) -> pd.DataFram
                     {
                         "Experiment": title,
                         "Expert": kind,
-                        "Kept in": f"{len(kept)} of {len(run)} fits",
+                        "Joined others in": f"{len(kept)} of {len(run)} fits",
                         "Alone": f"{_accuracy(kept, f'only {kind}'):.1f}",
                         "Together": f"{together:.1f}",
                         "It adds": f"{together - _accuracy(kept, f'without {kind}'):+z.1f}",

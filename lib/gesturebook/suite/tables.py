@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from gesturebook.evaluation.experiment import weakest
+from gesturebook.evaluation.experiment import EARLIER, weakest
 from gesturebook.suite import published, results
 from gesturebook.suite.versions import OURS, Label, Labelled
 
@@ -72,7 +72,7 @@ def by_method(
     """Accuracies, a row for each experiment (name: title), after the published DeepGRU's."""
     cells = {
         (row.experiment, row.method): f"{row.value:.1f}"
-        + f" ({row.standing})" * (row.standing != "full")
+        + f" ({row.standing.replace(EARLIER, ', earlier version')})" * (row.standing != "full")
         for row in summary[summary["metric"] == "accuracy"].itertuples()
     }
     paper = published.figures()
