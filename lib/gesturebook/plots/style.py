@@ -46,7 +46,10 @@ def colours(n: int) -> list[str]:
 
 def add_caption(figure: Figure, text: str) -> None:
     """Below the figure's edge, where a tight bounding box takes it in."""
-    for legend in figure.legends:  # or it would follow the box's edge, onto the caption
+    if figure.legends:  # they would follow the box's edge, so they are pinned where they are
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+    for legend in figure.legends:
         legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
     lines = textwrap.fill(text, round(15 * figure.get_figwidth()))
     figure.text(0.5, 0, lines, size=8.5, style="italic", ha="center", va="top")
