@@ -90,7 +90,7 @@ def _suits_onednn(operand: Tensor) -> bool:
     return (
         has_onednn()
         and is_tuned()
-        and operand.dtype in (torch.float32, product_type())
+        and (operand.dtype == torch.float32 or operand.dtype == product_type())
         and operand.is_cpu
         and not torch.jit.is_tracing()
     )

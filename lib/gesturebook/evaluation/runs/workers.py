@@ -16,7 +16,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from gesturebook.common.fingerprints import PACKAGE, is_library
-from gesturebook.common.runtime import has_usable_gpu, using_threads
+from gesturebook.common.runtime import has_usable_gpu, memory_of, using_threads
 from gesturebook.evaluation.runs.jobs import Job, loaded_code
 from gesturebook.evaluation.runs.records import Record
 from gesturebook.speed import allocator
@@ -54,7 +54,7 @@ def _gpu_places(jobs: Sequence[Job]) -> int:
     gpus = torch.cuda.device_count()
     if _is_large(jobs):
         return gpus
-    memory = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in range(gpus))
+    memory = min(memory_of(torch.device("cuda", gpu)) for gpu in range(gpus))
     return gpus * max(1, min(_FOLDS_A_GPU, memory // _BYTES_A_FOLD))
 
 

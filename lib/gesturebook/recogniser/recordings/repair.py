@@ -82,16 +82,16 @@ class Repair:
 
     def _bridged(self, frames: np.ndarray, flawed: np.ndarray) -> np.ndarray:
         """A gap keeps the last value until its end is in sight, and then goes there on a line."""
-        columns, lookahead = np.flatnonzero(flawed.any(0)), self.patience
+        columns = np.flatnonzero(flawed.any(0))
         gaps, now = flawed[:, columns], np.arange(len(frames))[:, None]
         values = np.where(gaps, np.nan, frames[:, columns])
         last = np.maximum.accumulate(np.where(gaps, -1, now))
-        never = len(frames) + lookahead
+        never = len(frames) + self.patience
         following = np.minimum.accumulate(np.where(gaps, never, now)[::-1])[::-1]
         before = np.take_along_axis(values, np.maximum(last, 0), 0)
         after = np.take_along_axis(values, np.minimum(following, len(frames) - 1), 0)
-        after[following - now > lookahead] = np.nan
-        start = np.maximum(last, following - lookahead - 1)
+        after[following - now > self.patience] = np.nan
+        start = np.maximum(last, following - self.patience - 1)
         line = before + (after - before) * (now - start) / np.maximum(following - start, 1)
         line = np.where(np.isnan(line), np.fmin(before, after), line)  # whichever is known
         repaired = frames.copy()
