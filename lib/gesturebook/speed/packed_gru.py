@@ -80,9 +80,9 @@ class _PackedGRU(torch.autograd.Function):
         grad_w_h = weight_gradient(grad_gates, previous.to(x))
         # The input's gradient differs from the state's only in that r does not scale its n part.
         grad_gates[:, 2 * width :] = grad_n
+        grad_b_x = torch.cat([grad_b_h[: 2 * width], grad_n.sum(0)])
         grad_x = linear(grad_gates, w_x.T).to(states) if ctx.needs_input_grad[0] else None
-        grad_w_x, grad_b_x = weight_gradient(grad_gates, x), grad_gates.sum(0, dtype=states.dtype)
-        return grad_x, None, None, grad_w_x, grad_w_h, grad_b_x, grad_b_h
+        return grad_x, None, None, weight_gradient(grad_gates, x), grad_w_h, grad_b_x, grad_b_h
 
 
 def _by_step(columns: tuple[Tensor, ...], sizes: list[int]) -> list[tuple[Tensor, ...]]:
