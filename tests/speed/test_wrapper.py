@@ -1,19 +1,23 @@
 """The tuned paths give the numbers of the stock modules that they wrap."""
 
+from contextlib import nullcontext
+
 import pytest
 import torch
+from sklearn.model_selection import GroupKFold
 from torch import nn
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from gesturebook import DeepGRU
 from gesturebook.datasets import catalog
-from gesturebook.evaluation.runs import provenance
+from gesturebook.evaluation.experiment import Experiment
+from gesturebook.evaluation.runs.jobs import plan
 from gesturebook.models.baselines.plain import PlainClassifier
 from gesturebook.models.deepgru import Encoder
 from gesturebook.models.deepgru_classifier import DeepGRUClassifier
 from gesturebook.models.hybrid_estimators import HybridMLP
 from gesturebook.speed import allocator, products, wrapper
-from gesturebook.speed.switch import use_bfloat16, use_tuned
+from gesturebook.speed.switch import mixed_precision, use_bfloat16, use_tuned
 from gesturebook.speed.wrapper import tuned
 from small_runs import run
 
@@ -107,17 +111,33 @@ def test_the_allocator_of_a_users_process_is_left_alone(monkeypatch):
     assert len(run(None, folds=1)) == 1
 
 
-def test_bfloat16_products_give_nearly_the_same_float32_gradients(monkeypatch):
+@pytest.fixture
+def with_bfloat16(monkeypatch):
+    """Torch emulates it on processors that have none."""
     monkeypatch.setattr("gesturebook.speed.switch.has_bfloat16", lambda: True)
-    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        monkeypatch.setattr("gesturebook.speed.products.has_onednn", lambda: False)
+
+
+def test_bfloat16_products_give_nearly_the_same_float32_gradients(with_bfloat16):
     torch.manual_seed(0)
-    encoder, x, found = Encoder(6, (32, 16)), torch.randn(5, 20, 6), []
-    for mixed in (False, True):
-        with use_bfloat16(mixed):
+    encoder, x, found = Encoder(6, (256, 16)), torch.randn(5, 20, 6), []
+    for precision in (nullcontext(), mixed_precision(encoder)):
+        with use_bfloat16(True), precision:
             loss = encoder(x, torch.tensor([20, 3, 9, 20, 1])).square().sum()
-            assert ("gru_products" in provenance.hardware()) == mixed
         found.append(torch.autograd.grad(loss, list(encoder.parameters())))
     for exact, rounded in zip(*found, strict=True):
         assert rounded.dtype == torch.float32
         assert 0 < (exact - rounded).norm() < 0.03 * exact.norm()
+
+
+def test_a_record_names_bfloat16_only_if_its_fold_used_it(with_bfloat16, monkeypatch, tmp_path):
+    experiment = Experiment("small", DATA, GroupKFold(2))
+
+    def products(widths):
+        model = DeepGRUClassifier(widths=widths, epochs=1, device="cpu")
+        (job,) = plan(experiment, "deepgru", model, folds=1, recorded=False)
+        return job.run(tmp_path).hardware.get("gru_products")
+
+    monkeypatch.delenv("GESTUREBOOK_BFLOAT16", raising=False)
+    assert [products((256,)), products((16,))] == ["bfloat16", None]
+    monkeypatch.setenv("GESTUREBOOK_BFLOAT16", "0")
+    assert products((256,)) is None

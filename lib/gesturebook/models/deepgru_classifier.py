@@ -21,6 +21,7 @@ from gesturebook.models.inputs import check_choice, check_layout, draw_seed, enc
 from gesturebook.models.losses import deepgru_loss
 from gesturebook.models.training import Monitor, falling_rate, refit_batch_norm, train
 from gesturebook.speed.cuda_graphs import training_forward
+from gesturebook.speed.switch import mixed_precision
 
 _SCALER_CLIPS, _TEST_STEPS = 4096, 2**15
 
@@ -124,9 +125,10 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
                 yield deepgru_loss(logits, send(targets[chosen], self.device_))
 
         averaged = max(1, round(self.averaged * self.epochs))
-        self.history_ = train(
-            self.network_, optimizer, losses, self.epochs, seed, averaged, monitor, schedule
-        )
+        with mixed_precision(self.network_):
+            self.history_ = train(
+                self.network_, optimizer, losses, self.epochs, seed, averaged, monitor, schedule
+            )
         self._refit_batch_norm(clips, seed)
         return self
 

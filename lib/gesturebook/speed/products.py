@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gesturebook.common.runtime import using_threads
-from gesturebook.speed.switch import is_tuned, product_type
+from gesturebook.speed.switch import has_bfloat16, is_tuned
 
 _ROWS_IN_CACHE = 512
 
@@ -90,7 +90,7 @@ def _suits_onednn(operand: Tensor) -> bool:
     return (
         has_onednn()
         and is_tuned()
-        and (operand.dtype == torch.float32 or operand.dtype == product_type())
+        and (operand.dtype == torch.float32 or (operand.dtype == torch.bfloat16 and has_bfloat16()))
         and operand.is_cpu
         and not torch.jit.is_tracing()
     )

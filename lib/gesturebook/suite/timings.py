@@ -1,5 +1,7 @@
 """DeepGRU's Table 7: minutes to train, from the seconds in the run records."""
 
+from typing import Any
+
 import pandas as pd
 
 from gesturebook.evaluation import statistics
@@ -35,14 +37,18 @@ def training_minutes(all_records: list[Record]) -> pd.DataFrame:
 
 def _our_cells(run: list[Record]) -> dict[str, str]:
     seconds = statistics.training_seconds(run)
-    machines = (record.hardware for record in run)
-    names = {m["gpu"] or f"{m['cpu']}, threads: {m['threads']}" for m in machines}
+    names = {_machine(record.hardware) for record in run}
     return {
         "Minutes": f"{seconds / 60:.2g}" if seconds < 600 else f"{seconds / 60:.0f}",
         "Hardware": "; ".join(sorted(names)),
         "Epochs": str(len(run[0].curve.get("loss", ())) or ""),
         "Standing": records.standing(run),
     }
+
+
+def _machine(hardware: dict[str, Any]) -> str:
+    mixed = f", {hardware['gru_products']}" if "gru_products" in hardware else ""
+    return hardware["gpu"] or f"{hardware['cpu']}, threads: {hardware['threads']}{mixed}"
 
 
 def time_to_accuracy(race: list[Record]) -> pd.DataFrame:

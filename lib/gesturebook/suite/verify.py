@@ -132,7 +132,7 @@ def by_chance(
 
 
 def retrain(choice: Choice, scheduler: str | None = None) -> Iterator[Check]:
-    """Each fold on as many threads as its record had, since they change the order of sums."""
+    """Each fold with its record's threads and precision, since they change the rounding."""
     cores = joblib.cpu_count()
     by_threads: dict[int, dict[str, tuple[Job, Repeatable, Record]]] = defaultdict(dict)
     for source, record in sorted(choice, key=lambda pair: -pair[0].seconds):
@@ -142,6 +142,8 @@ def retrain(choice: Choice, scheduler: str | None = None) -> Iterator[Check]:
             yield Check(source, record, None, Agreement(DISAGREES, why))
         else:
             threads = 1 if record.hardware["gpu"] else min(record.hardware["threads"], cores)
+            if not record.hardware["gpu"]:
+                job = replace(job, bfloat16="gru_products" in record.hardware)
             by_threads[threads][job.name] = job, source, record
     for threads, group in by_threads.items():
         jobs = [job for job, _, _ in group.values()]

@@ -20,7 +20,7 @@ from gesturebook.evaluation.runs import provenance
 from gesturebook.evaluation.runs.fold import Labelled, attention_details, train_and_score
 from gesturebook.evaluation.runs.identity import Method, settings_key
 from gesturebook.evaluation.runs.records import Record, Run
-from gesturebook.speed.switch import is_tuned, use_bfloat16, use_tuned, wants_bfloat16
+from gesturebook.speed.switch import allows_bfloat16, is_tuned, use_bfloat16, use_tuned
 
 _IDENTIFYING = ("experiment", "method", "recipe", "standing", "folds_total", "data_fingerprint")
 
@@ -100,7 +100,7 @@ class Job:
 
     def scratch_files(self, scratch: Path) -> tuple[Path, Path]:
         stem = self.name + "-plain" * (not self.tuned)  # whose optimisers keep other state
-        stem += "-bfloat16" * self.bfloat16
+        stem += "-float32" * (not self.bfloat16)
         return scratch / f"{stem}.safetensors", scratch / f"{stem}.progress"
 
 
@@ -164,7 +164,7 @@ def plan(
             known = run | place | {"ids": ids[test].tolist(), "true": y[test].tolist()}
             split = data.X, y, people, train, test
             jobs.append(
-                Job(known, seeded, *split, details, test_curve, is_tuned(), wants_bfloat16())
+                Job(known, seeded, *split, details, test_curve, is_tuned(), allows_bfloat16())
             )
     return jobs
 

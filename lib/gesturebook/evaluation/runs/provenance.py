@@ -12,7 +12,7 @@ import torch
 
 from gesturebook.common.runtime import has_usable_gpu
 from gesturebook.common.settings import CHECKOUT
-from gesturebook.speed.switch import is_tuned, product_type
+from gesturebook.speed.switch import has_used_bfloat16, is_tuned
 
 
 def commit() -> str | None:
@@ -34,7 +34,7 @@ def hardware() -> dict[str, Any]:
     """All that decides how numbers are rounded, but for `libraries`."""
     switched_off = {} if is_tuned() else {"tuned": False}
     on_gpu = torch.cuda.is_initialized() and has_usable_gpu()
-    mixed = {"gru_products": "bfloat16"} if product_type() == torch.bfloat16 and not on_gpu else {}
+    mixed = {"gru_products": "bfloat16"} if has_used_bfloat16() else {}
     return (
         switched_off
         | mixed

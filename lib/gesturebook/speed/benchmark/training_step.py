@@ -22,10 +22,11 @@ from gesturebook.speed.benchmark.timing import (
     share_of_peak,
 )
 from gesturebook.speed.cuda_graphs import training_forward
-from gesturebook.speed.switch import has_bfloat16, use_bfloat16, use_tuned
+from gesturebook.speed.switch import has_bfloat16, mixed_precision, use_bfloat16, use_tuned
 
 CASES = ((64, 10, 90), (128, 5, 60), (64, 30, 300))  # batch, shortest and longest clip
 CHANNELS, CLASSES = 66, 14
+_STEPS = 5
 
 
 def measure(setup: Setup) -> pd.DataFrame:
@@ -58,35 +59,37 @@ def _case(
         optimizers[network].step()
         optimizers[network].zero_grad()
 
+    # As a training's first epoch does, these meet every count of rows and fill the memory.
+    warm_up = np.arange(batch) + 1, np.full(batch, (shortest + 2 * longest) // 3)
+    kinds = ["float32", "bfloat16"] if on_cpu and has_bfloat16() else ["float32"]
+
     # On the CPU, the plain baseline can take a minute a step on long clips.
     for _ in range(1 if on_cpu and longest > 100 else setup.rounds):
-        for name in ["ours", "mixed"] if on_cpu and has_bfloat16() else ["ours"]:
-            with reusing_memory(), use_bfloat16(name == "mixed"):
-                for warm in (False, False, True, True, True):  # the first fill memory and caches
+        for kind in kinds:
+            with reusing_memory(), use_bfloat16(kind == "bfloat16"), mixed_precision(ours):
+                for sizes in warm_up:
+                    step(ours, *augment(random_clips(sizes, CHANNELS)))
+                for _ in range(_STEPS):
                     clips = random_clips(random.integers(shortest, longest + 1, batch), CHANNELS)
                     x, lengths = augment(clips)
                     frames = int(lengths.sum())
                     seconds["augment"] += [seconds_of(partial(augment, clips)) / frames]
-                    seconds[name] += [seconds_of(partial(step, ours, x, lengths)) / frames] * warm
+                    seconds[kind] += [seconds_of(partial(step, ours, x, lengths)) / frames]
         seconds["plain"] += [seconds_of(partial(step, plain, x, lengths)) / frames]
         peaks += [peak_rate(setup.threads)] if on_cpu else []
 
     typical = {name: float(np.median(values)) for name, values in seconds.items()}
-    rate = 6 * sum(p.numel() for p in ours.encoder.parameters()) / typical["ours"]
-    mixed = (
-        {"bfloat16's further speed-up": round(typical["ours"] / typical["mixed"], 2)}
-        if "mixed" in typical
-        else {}
-    )
-    return (
-        {
-            "device": "CPU" if on_cpu else torch.cuda.get_device_name(),
-            "batch, lengths": f"{batch}, {shortest}-{longest}",
-            "plain, frames/s": round(1 / typical["plain"]),
-            "ours, frames/s": round(1 / typical["ours"]),
-            "speed-up": round(typical["plain"] / typical["ours"], 1),
-            "augmenting": f"{typical['augment'] / typical['ours']:.1%}",
-        }
-        | (share_of_peak(rate, peaks) if on_cpu else {})
-        | mixed
-    )
+    exact = typical["float32"]
+    row: dict[str, object] = {
+        "device": "CPU" if on_cpu else torch.cuda.get_device_name(),
+        "batch, lengths": f"{batch}, {shortest}-{longest}",
+        "plain, frames/s": round(1 / typical["plain"]),
+        "ours, frames/s": round(1 / exact),
+        "speed-up": round(typical["plain"] / exact, 1),
+        "augmenting": f"{typical['augment'] / exact:.1%}",
+    }
+    if on_cpu:
+        row |= share_of_peak(6 * sum(p.numel() for p in ours.encoder.parameters()) / exact, peaks)
+    if "bfloat16" in typical:
+        row["bfloat16's further speed-up"] = round(exact / typical["bfloat16"], 2)
+    return row
