@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gesturebook.speed.products import linear, repeated_linear, weight_gradient
+from gesturebook.speed.products import linear, repeated_linear, round_rows, weight_gradient
 from gesturebook.speed.switch import product_type
 
 
@@ -30,7 +30,8 @@ class _PackedGRU(torch.autograd.Function):
     ) -> Tensor:
         """Products take `operands` of that type. All else keeps the type of `x`."""
         w_x, w_h, b_x, b_h = (weight.to(operands) for weight in weights)
-        width, kind, x = w_h.shape[1], x.dtype, x.to(operands)
+        width, kind, rows = w_h.shape[1], x.dtype, len(x)
+        x = _padded([x.to(operands)], rows if sizes[0] == sizes[-1] else round_rows(rows))
         recur = repeated_linear(w_h, b_h, sizes[0])
         gates = linear(x, w_x, b_x).to(kind)  # each step overwrites its rows with the gates' values
         states = gates.new_empty(len(x), width)
@@ -49,18 +50,19 @@ class _PackedGRU(torch.autograd.Function):
 
         ctx.sizes = sizes
         ctx.save_for_backward(x, w_x, w_h, gates, recurrent_n, states)
-        return states
+        return states[:rows]
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad_states: Tensor) -> tuple[Tensor | None, ...]:
         x, w_x, w_h, gates, recurrent_n, states = ctx.saved_tensors
         sizes = ctx.sizes
-        width = w_h.shape[1]
+        width, rows = w_h.shape[1], len(grad_states)
         recur = repeated_linear(w_h.T, None, sizes[0])
         previous = _previous_states(states, sizes)
         grad_gates = torch.empty_like(gates)
         grad_n = torch.empty_like(states)
+        grad_gates[rows:], grad_n[rows:] = 0, 0
         tanh_grad = torch.ops.aten.tanh_backward.grad_input
         sigmoid_grad = torch.ops.aten.sigmoid_backward.grad_input
 
@@ -76,20 +78,27 @@ class _PackedGRU(torch.autograd.Function):
             torch.mul(d_n, r, out=d_h_n)
             torch.addcmul(recur(d_gates), d_h, z, out=d_h)
 
-        grad_b_h, grad_gates = grad_gates.sum(0), grad_gates.to(x)
+        grad_b_h, grad_gates = grad_gates[:rows].sum(0), grad_gates.to(x)
         grad_w_h = weight_gradient(grad_gates, previous.to(x))
         # The input's gradient differs from the state's only in that r does not scale its n part.
         grad_gates[:, 2 * width :] = grad_n
-        grad_b_x = torch.cat([grad_b_h[: 2 * width], grad_n.sum(0)])
-        grad_x = linear(grad_gates, w_x.T).to(states) if ctx.needs_input_grad[0] else None
+        grad_b_x = torch.cat([grad_b_h[: 2 * width], grad_n[:rows].sum(0)])
+        grad_x = linear(grad_gates, w_x.T)[:rows].to(states) if ctx.needs_input_grad[0] else None
         return grad_x, None, None, weight_gradient(grad_gates, x), grad_w_h, grad_b_x, grad_b_h
 
 
 def _by_step(columns: tuple[Tensor, ...], sizes: list[int]) -> list[tuple[Tensor, ...]]:
-    return [column.split_with_sizes(sizes) for column in columns]
+    return [column[: sum(sizes)].split_with_sizes(sizes) for column in columns]
 
 
 def _previous_states(states: Tensor, sizes: list[int]) -> Tensor:
     start = states.new_zeros(sizes[0], states.shape[1])
-    steps = zip(states.split_with_sizes(sizes), sizes[1:], strict=False)
-    return torch.cat([start, *(h[:size] for h, size in steps)])
+    steps = zip(*_by_step((states,), sizes), sizes[1:], strict=False)
+    return _padded([start, *(h[:size] for h, size in steps)], len(states))
+
+
+def _padded(parts: list[Tensor], rows: int) -> Tensor:
+    """The parts one under another, and then zeros up to so many rows."""
+    if spare := rows - sum(map(len, parts)):
+        parts = [*parts, parts[0].new_zeros(spare, parts[0].shape[1])]
+    return torch.cat(parts) if len(parts) > 1 else parts[0]

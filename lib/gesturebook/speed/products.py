@@ -43,6 +43,16 @@ def _laid_out(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tenso
     return lambda x: functional.linear(x, weight, bias)
 
 
+def round_rows(rows: int) -> int:
+    """Up to a sixteenth more, so that the batches of a training share a few shapes.
+
+    oneDNN compiles and keeps a kernel for each shape. A new one at every step costs a tenth of
+    the time, and those that are kept split the heap into gigabytes of holes.
+    """
+    grain = 2 ** max(0, rows.bit_length() - 5) if has_onednn() else 1
+    return rows + -rows % grain
+
+
 def weight_gradient(grad_output: Tensor, x: Tensor) -> Tensor:
     """`grad_output.T @ x`, in float32 at least."""
     if x.dtype == torch.bfloat16:  # whose products add up in float32, and round only the result
