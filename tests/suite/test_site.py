@@ -45,7 +45,7 @@ def test_code_is_folded_and_a_failure_stays_text(tmp_path):
 
 
 def test_signed_numbers_stay_numbers_and_long_cells_wrap(tmp_path):
-    table = pd.DataFrame({"Change": ["word " * 9, "=1+1"], "Points": ["+1.5", "-0.2"]})
+    table = pd.DataFrame({"Change": ["word " * 30, "=1+1"], "Points": ["+1.5", "-0.2"]})
     exports.save_table(table, tmp_path, "t")
     assert pd.read_csv(tmp_path / "t.csv").iloc[1].tolist() == ["'=1+1", -0.2]
-    assert "{@{}p{12em}l@{}}" in (tmp_path / "t.tex").read_text()
+    assert r"word\\{}word" in (tmp_path / "t.tex").read_text()

@@ -51,15 +51,15 @@ def attention_figure(clips: list[AttendedClip], n_poses: int = 6, n_classes: int
     """For each of the first classes, its first correctly classified clip, or else its first."""
     first = {clip.true: clip for clip in sorted(clips, key=lambda c: c.true != c.predicted)[::-1]}
     shown = sorted(first.items())[:n_classes]
-    figure = new_figure(11, 1.15 * len(shown) + 0.5)
-    grid = figure.subplots(len(shown), 2, width_ratios=(6, 1), squeeze=False)
+    figure = new_figure(7, 0.8 * len(shown) + 0.4)
+    grid = figure.subplots(len(shown), 2, width_ratios=(5, 1), squeeze=False)
     for (strip, curve), (label, clip) in zip(grid, shown, strict=True):
         frames = np.arange(len(clip.attention))
         if clip.lines is not None:
             # Of each stretch of the clip, the frame with the most attention, so no peak is lost.
             stretches = np.array_split(frames, min(n_poses, len(frames)))
             times = [part[clip.attention[part].max(1).argmax()] for part in stretches]
-            poses.draw_strip(strip, clip.lines[times], clip.strength[times], aspect=9)
+            poses.draw_strip(strip, clip.lines[times], clip.strength[times], aspect=7)
         else:
             shade = {"cmap": "Greys", "vmin": 0, "vmax": 2.5, "aspect": "auto"}
             strip.imshow(clip.strength.max(1)[None], extent=(0.5, len(frames) + 0.5, 0, 1), **shade)

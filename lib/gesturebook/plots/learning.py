@@ -61,15 +61,17 @@ def confusion_of(true: list[str], predicted: list[str]) -> Figure:
     labels = sorted({*true, *predicted})
     counts = confusion_matrix(true, predicted, labels=labels)
     shares = pd.DataFrame(counts / counts.sum(1, keepdims=True).clip(min=1), labels, labels)
-    side = min(2.6 + 0.27 * len(labels), 14)
+    side = 2.6 + 0.27 * len(labels)
     figure = new_figure(side, side)
-    axes = figure.subplots()
+    axes, points = figure.subplots(), min(8, 320 / len(labels))  # the text that a cell can hold
     look = {"cmap": "Blues", "vmin": 0, "vmax": 1, "cbar": False, "square": True}
-    text = {"annot": counts, "fmt": "d", "annot_kws": {"size": 8 if len(labels) < 40 else 5}}
+    text = {"annot": counts, "fmt": "d", "annot_kws": {"size": min(8, 180 / len(labels))}}
     sns.heatmap(
         shares, mask=counts == 0, xticklabels=True, yticklabels=True, ax=axes, **look, **text
     )
-    axes.set_xticklabels(labels, rotation=45, ha="right", rotation_mode="anchor")
+    slant = 45 if len(labels) < 20 else 90
+    axes.set_xticklabels(labels, rotation=slant, ha="right", va="center", rotation_mode="anchor")
     axes.set_yticklabels(labels, rotation=0)
+    axes.tick_params(labelsize=points)
     axes.set(xlabel="predicted", ylabel="true", facecolor="#f7fbff")
     return figure

@@ -14,7 +14,7 @@ from gesturebook.plots.style import COLOURS, new_figure
 def published_beside_ours(rows: pd.DataFrame) -> Figure:
     """A panel for each paper, from `overview.figures`."""
     papers = rows.groupby("source")
-    figure = new_figure(7.5, 1.8 + 0.19 * len(rows))
+    figure = new_figure(7, 1.8 + 0.19 * len(rows))
     grid = figure.subplots(len(papers), height_ratios=papers.size().tolist())
     for axes, (source, part) in zip(grid, papers, strict=True):
         y, whole = np.arange(len(part)), (part["standing"] == "full").to_numpy()
@@ -40,7 +40,7 @@ def published_beside_ours(rows: pd.DataFrame) -> Figure:
 
 
 def gains_figure(gains: Mapping[str, Gain]) -> Figure:
-    figure = new_figure(8, 1 + 0.28 * len(gains))
+    figure = new_figure(7, 1 + 0.28 * len(gains))
     axes = figure.subplots()
     value, low, high = np.array([gain[:3] for gain in gains.values()]).T
     axes.axvline(0, color="#777", lw=1)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+PRINT_WIDTH = 7  # inches
 
 
 def use() -> None:
@@ -31,7 +32,9 @@ def use() -> None:
 
 
 def new_figure(width: float, height: float) -> Figure:
-    figure = Figure((width, height), layout="constrained")
+    """In inches. A wider one is shrunk around its text, so that the text can be read in print."""
+    shrink = min(1, PRINT_WIDTH / width)
+    figure = Figure((shrink * width, shrink * height), layout="constrained")
     FigureCanvasAgg(figure)  # or each measuring of a label would make a new renderer
     return figure
 

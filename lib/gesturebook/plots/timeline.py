@@ -55,7 +55,7 @@ def _colours(recordings: Sequence[Replay]) -> dict[str, str]:
 
 def timelines(recordings: Sequence[Replay]) -> Figure:
     """For each recording the truth above and the events below; mistakes are marked."""
-    colours, figure = _colours(recordings), new_figure(9, 1.3 + 0.42 * len(recordings))
+    colours, figure = _colours(recordings), new_figure(7, 1.4 + 0.36 * len(recordings))
     axes = figure.subplots()
     for row, recording in enumerate(recordings):
         axes.barh(row, recording.length, 0.7, color="#f0f0f0")
@@ -73,7 +73,7 @@ def timelines(recordings: Sequence[Replay]) -> Figure:
         [*(Patch(color=colour) for colour in colours.values()), missed_mark, false_mark],
         [*colours, "missed", "false"],
         loc="outside lower center",
-        ncols=6,
+        ncols=5,
     )
     return figure
 

@@ -47,7 +47,7 @@ def evaluate(folder: Folder, methods: Sequence[str]) -> Evaluation:
     # Unrepaired, so that each fold learns from its own training clips how to repair.
     columns = folder.schema.columns
     data = folder.with_frames([columns.frames(r.table)[0] for r in folder.recordings])
-    experiment = Experiment("own", data, protocol, groups, details=_confidence)
+    experiment = Experiment("Evaluating", data, protocol, groups, details=_confidence)
     settings: dict[str, Any] = {
         "point_dim": folder.point_dim,
         "n_people": folder.options.people,

@@ -36,6 +36,9 @@ from gesturebook.suite import (
 from gesturebook.suite.display import notice, show_run, show_table
 from gesturebook.suite.presets import NO_DATA, PRESETS, RECORDED, SIZES, Size, full_size
 
+_TRIAL = "A trial: it is saved in reports/trials, and the recorded results stay as they are."
+_GENERATED = "As some data is generated, the tables and figures are saved in reports/trials."
+
 
 class Book:
     """Loads data, serves or trains runs, and saves tables and figures.
@@ -65,7 +68,7 @@ class Book:
         check_known([self.preset], PRESETS, "preset")
         if self.preset == RECORDED:
             shipped.add_records(settings.reports_folder())
-        self.trial = self._customised = False
+        self.trial = self._customised = self._off_preset = False
         if trial:
             self._begin_trial()
         style.use()
@@ -154,9 +157,9 @@ class Book:
         """Takes from the records what they have, trains the rest, and shows the outcome."""
         models = size.applied_to(methods)
         tasks = [(e, name, model) for e in experiments for name, model in models.items()]
-        outcome = routing.obtain(tasks, size, self.preset, self.trial)
-        if outcome.trial:
-            self._begin_trial()
+        outcome = routing.obtain(tasks, size, self.preset, self._off_preset)
+        if outcome.trial:  # one missing dataset does not keep another's runs out of the records
+            self._begin_trial(off_preset=not all(e.data.generated for e in experiments))
         for note in dict.fromkeys(outcome.notes):
             notice(note)
         run = [record for e, name, _ in tasks for record in outcome.runs.get((e.name, name), [])]
@@ -164,6 +167,8 @@ class Book:
             show_run(run, self.beside(run, [experiment.name for experiment in experiments]))
         if (self.trial or self.preset != RECORDED) and not _is_generated(run, all):
             results.write_csv(self.folder)
+        if self.trial and outcome.joined:
+            results.write_csv(settings.reports_folder())
         return run
 
     def recorded(self, experiment: str, method: str | None = None) -> list[Record]:
@@ -238,7 +243,7 @@ class Book:
 
     def show(self, figure: Figure, name: str = "figure") -> None:
         """Shows a figure without saving it."""
-        figure.savefig(png := io.BytesIO(), format="png", dpi=110, bbox_inches="tight")
+        figure.savefig(png := io.BytesIO(), format="png", dpi=130, bbox_inches="tight")
         _show_image(png.getvalue(), figure, name)
 
     def _is_reported(self, data: Dataset) -> bool:
@@ -249,13 +254,12 @@ class Book:
         names = [name for name, design in designs if design.dataset == data.source.name]
         return any(r.data_fingerprint == data.fingerprint for n in names for r in self.recorded(n))
 
-    def _begin_trial(self) -> None:
+    def _begin_trial(self, off_preset: bool = True) -> None:
         if self.at_full_size and not self.trial:
-            text = (
-                "A trial: it is saved in reports/trials, and the recorded results stay as they are."
-            )
+            text = _TRIAL if off_preset else _GENERATED
             display({"text/plain": text}, raw=True, metadata={"trial": True})
         self.trial = True
+        self._off_preset |= off_preset
 
     def _file_name(self, suffix: str) -> str:
         return f"{self.name}-{suffix}" if suffix else self.name
@@ -278,4 +282,4 @@ def _title(run: list[Record]) -> str:
 
 
 def _show_image(png: bytes, figure: Figure, name: str) -> None:
-    display(Image(png, width=round(90 * figure.get_figwidth()), alt=name))
+    display(Image(png, width=round(110 * figure.get_figwidth()), alt=name))

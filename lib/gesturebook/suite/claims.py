@@ -91,14 +91,21 @@ def _hybrid_mlp(runs: Runs) -> Iterator[tuple[str, Verdict]]:
         "table1_hdm05",
         opposite._replace(verdict={HOLDS: FAILS, FAILS: HOLDS}.get(opposite.verdict, UNTESTED)),
     )
-    for notebook, claim in {
-        "figure3_arm_rotations": "An autoencoder separates arm rotations, and PCA does not",
-        "figure4_jog_circles": "With the trajectory, an autoencoder parts left and right circles",
-    }.items():
-        yield (
-            notebook,
-            Verdict(claim, UNTESTED, "It needs all of HDM05, and the paper judges by eye"),
-        )
+    claim = "An autoencoder separates arm rotations, and PCA does not"
+    yield "figure3_arm_rotations", _by_eye(runs, claim, "hdm05-arm-rotations")
+    claim = "With the trajectory, an autoencoder parts left and right circles"
+    yield "figure4_jog_circles", _by_eye(runs, claim, "hdm05-jog-circles")
+
+
+def _by_eye(runs: Runs, claim: str, experiment: str) -> Verdict:
+    both = [runs.get((experiment, f"{method}-po-td-nt"), []) for method in ("autoencoder", "pca")]
+    if not all(run and records.standing(run) == "full" for run in both):
+        return Verdict(claim, UNTESTED, "It needs all of HDM05, and the paper judges by eye")
+    deep, pca = (statistics.figures(run)["separation"].value for run in both)
+    evidence = (
+        f"The paper judges by eye. With NT, the separation is {deep:.1f} against PCA's {pca:.1f}"
+    )
+    return Verdict(claim, UNTESTED, evidence)
 
 
 def accuracy_claim(runs: Runs, key: Key) -> Verdict:

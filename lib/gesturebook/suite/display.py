@@ -36,6 +36,7 @@ def show_run(run: list[Record], labelled: Labelled) -> None:
         tables.of_runs(results.summarise(p)).assign(Run=name) for name, p in parts.items() if p
     ]
     table = pd.concat(listed).drop(columns=[] if TRIAL in labelled else "Run")
+    table = table.loc[:, table.ne("").any()]
     show_table(table, standings=sorted(set(map(records.standing, records.by_run(run).values()))))
 
     current = {name for r in run for name, v in r.recipe.items() if v == _version(name)}

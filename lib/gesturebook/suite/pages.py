@@ -39,10 +39,17 @@ class _MathMLRenderer(IPythonRenderer):
     """Browsers draw MathML themselves, with no script or font to fetch."""
 
     def inline_math(self, body: str) -> str:
-        return convert(body)
+        return _mathml(body, "inline")
 
     def block_math(self, body: str) -> str:
-        return convert(body, display="block")
+        return _mathml(body, "block")
+
+
+def _mathml(latex: str, display: str) -> str:
+    """A norm gets a group of its own, or its bars would stretch to the tallest term beside it."""
+    return convert(
+        latex.replace(r"\lVert", r"{\lVert").replace(r"\rVert", r"\rVert}"), display=display
+    )
 
 
 def to_html(notebook: Any, path: Path, error: str | None = None) -> str:

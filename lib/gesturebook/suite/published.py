@@ -43,12 +43,19 @@ _OTHER_METHODS = {
     "deepgru-plain-short": "DeepGRU, plain PyTorch, half as long", "auto-clips": "auto, from clips",
     "autoencoder-po-td": "Autoencoder, PO+TD", "autoencoder-po-td-nt": "Autoencoder, PO+TD+NT",
     "pca-po-td": "PCA, PO+TD", "pca-po-td-nt": "PCA, PO+TD+NT",
+    "reference": "DeepGRU, narrow", "last-state": "The last state alone",
+    "no-auxiliary": "Attention without the auxiliary GRU", "unmasked": "Padding not masked",
+    "even-widths": "Even widths", "lstm": "LSTMs of the same widths", "no-scale": "No scaling",
+    "no-gpsr": "No GPSR", "no-shift": "No shifting", "joints-6": "6 joints: palm and fingertips",
+    "joints-1": "1 joint: the palm", "origin": "No shifting, measured from the start",
+    "changes": "No shifting, changes between frames", "no-trajectory": "No trajectory",
 }  # fmt: skip
 _METHOD_PATTERNS = {
     r"hybrid-(.*)-alone-(\d+)": r"λ = \1, \2% labelled",
     r"hybrid-(.*)-rest-(\d+)": r"λ = \1, \2% labelled, with the rest",
     r"auto-without-(.*)": r"auto, without \1",
-    r"(plain|augmented)-(short|long)": r"\1 z-scoring, \2",
+    r"plain-(short|long)": r"Z-scored by the originals, \1",
+    r"augmented-(short|long)": r"Z-scored by the augmented clips, \1",
 }
 HOLDS, FAILS, UNTESTED = "holds", "does not hold", "could not be tested here"
 METRICS = {

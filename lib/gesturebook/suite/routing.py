@@ -26,6 +26,7 @@ class Outcome:
     runs: dict[tuple[str, str], Run] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # that the reader must not miss
     trial: bool = False  # whether anything differs from what the reports show
+    joined: bool = False  # whether a run belongs to the reports
 
 
 def _shown(names: set[str]) -> dict[tuple[str, str], Run]:
@@ -58,6 +59,7 @@ def obtain(tasks: list[Task], size: Size, preset: str, trial: bool) -> Outcome:
     leading = _shown({experiment for experiment, _ in joined})
     outranked = any(run[0].run_key != leading[key][0].run_key for key, run in joined.items())
     outcome.trial |= bool(others) or outranked
+    outcome.joined = bool(joined)
     return outcome
 
 
