@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from types import ModuleType
 
@@ -95,9 +94,7 @@ def work_elsewhere(index: int, job: Job, scratch: Path, threads: int) -> tuple[i
 
 
 def work(index: int, job: Job, scratch: Path, threads: int) -> tuple[int, Record]:
-    # Large batches of unequal sizes would leave gigabytes of holes in a heap that is kept.
-    heap = nullcontext() if _is_large([job]) else allocator.reusing_memory()
-    with using_threads(threads), threadpool_limits(threads, "blas"), heap:
+    with using_threads(threads), threadpool_limits(threads, "blas"), allocator.reusing_memory():
         return index, job.run(scratch)
 
 
