@@ -110,7 +110,7 @@ class _Walk:
             case dict():
                 return self.describe(list(value.items()))
             case CodeType():
-                steps = (step for step in dis.get_instructions(value) if step.opname != "NOP")
+                steps = (step for step in _disassembled(value) if step.opname != "NOP")
                 arguments = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
                 return [arguments, [[step.opname, self.describe(step.argval)] for step in steps]]
             case MethodType():
@@ -158,8 +158,13 @@ class _Walk:
         return self.describe([function.__code__, defaults, used])
 
 
+@cache
+def _disassembled(code: CodeType) -> list[dis.Instruction]:
+    return list(dis.get_instructions(code))
+
+
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    for step in dis.get_instructions(code):
+    for step in _disassembled(code):
         yield step
         if isinstance(step.argval, CodeType):
             yield from _instructions(step.argval)

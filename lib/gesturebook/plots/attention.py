@@ -51,8 +51,8 @@ def attention_figure(clips: list[AttendedClip], n_poses: int = 6, n_classes: int
     """For each of the first classes, its first correctly classified clip, or else its first."""
     first = {clip.true: clip for clip in sorted(clips, key=lambda c: c.true != c.predicted)[::-1]}
     shown = sorted(first.items())[:n_classes]
-    figure = new_figure(7, 0.8 * len(shown) + 0.4)
-    grid = figure.subplots(len(shown), 2, width_ratios=(5, 1), squeeze=False)
+    figure = new_figure(7, 0.95 * len(shown) + 0.4)
+    grid = figure.subplots(len(shown), 2, width_ratios=(5.5, 1), squeeze=False)
     for (strip, curve), (label, clip) in zip(grid, shown, strict=True):
         frames = np.arange(len(clip.attention))
         if clip.lines is not None:

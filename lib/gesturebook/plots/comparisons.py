@@ -55,14 +55,14 @@ def accuracy_against_time(
     """A panel for each experiment (name: title) and a point for each method, from `summarise`."""
     rows = rows[(rows["metric"] == "accuracy") & rows["experiment"].isin(experiments)]
     methods = sorted(set(rows["method"]))
-    figure = new_figure(3 * len(experiments), 4)
+    figure = new_figure(3 * len(experiments), 4.4)
     grid = figure.subplots(1, len(experiments), squeeze=False)[0]
     for axes, (experiment, title) in zip(grid, experiments.items(), strict=True):
         for row in rows[rows["experiment"] == experiment].itertuples():
             colour = COLOURS[methods.index(row.method) % len(COLOURS)]
             reach = [[row.value - row.low], [row.high - row.value]]
             whole = row.standing == "full"
-            label = title_of(row.method) + ", GPU" * row.on_gpu + f" ({row.standing})" * (not whole)
+            label = title_of(row.method) + f" ({row.standing})" * (not whole)
             axes.errorbar(
                 max(row.training_seconds, 0.01),
                 row.value,
@@ -74,11 +74,16 @@ def accuracy_against_time(
                 mfc=colour if whole else "white",
                 label=label,
             )
+            if row.on_gpu:
+                below = {"xytext": (0, -9), "textcoords": "offset points", "ha": "center"}
+                axes.annotate("GPU", (row.training_seconds, row.low), size=7, **below)
         for paper in rows.query("experiment == @experiment and method == 'deepgru'")["paper"]:
             axes.axhline(paper, color="#777", ls="--", lw=1, label="DeepGRU, published")
         axes.set(title=title, xscale="log", xlabel="seconds to train one fold")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
-        _legend_below(axes)
+        axes.margins(x=0.1)
+    marks = {n: h for a in grid for h, n in zip(*a.get_legend_handles_labels(), strict=True)}
+    figure.legend(marks.values(), marks, loc="outside lower center", ncols=4)
     grid[0].set_ylabel("accuracy (%), with its 95% interval")
     return figure

@@ -17,7 +17,7 @@ from gesturebook.plots.style import COLOURS, new_figure
 
 def learning_curves(runs: Mapping[str, Run], paper: Mapping[str, float | None]) -> Figure:
     """Training loss and test accuracy by epoch, pooled over folds. Both mappings are by title."""
-    figure = new_figure(9, 3.4)
+    figure = new_figure(7, 2.7 + 0.2 * len(runs))
     loss, accuracy = figure.subplots(1, 2)
     few = sum(map(len, runs.values())) <= 10
     for index, (title, run) in enumerate(runs.items()):
@@ -36,9 +36,10 @@ def learning_curves(runs: Mapping[str, Run], paper: Mapping[str, float | None]) 
             accuracy.axhline(published, color=colour, ls="--", lw=1, label="published" * first)
     loss.set(xlabel="epoch", ylabel="training loss", ylim=(0, None))
     accuracy.set(xlabel="epoch", ylabel="test accuracy (%)", ylim=(0, 102))
-    for axes, corner in ((loss, "best"), (accuracy, "lower right")):
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend(loc=corner)
+    for axes in (loss, accuracy):
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    accuracy.legend(loc="lower right")
+    figure.legend(handles=loss.lines, loc="outside lower center")
     return figure
 
 

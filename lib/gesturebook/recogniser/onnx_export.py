@@ -18,7 +18,7 @@ from gesturebook.recogniser.ensemble.classifier import EnsembleClassifier
 from gesturebook.recogniser.streams.stream import Stepping
 
 CHECKED_LENGTHS = (1, 2, 7, 64, 301)
-_CHECKED_CHUNKS, _TRIES = (1, 7, 300), 3
+_CHECKED_CHUNKS, _TRIES, _MOST_CALLS = (1, 7, 300), 3, 2000
 _KEEN = np.array([0.9999, 0], np.float32)  # settings at which even the probes give events
 
 
@@ -120,6 +120,7 @@ def _flawed_recording(clips: list[np.ndarray], gap: int) -> np.ndarray:
 def _run(detector: Stepping, frames: np.ndarray, chunk: int) -> tuple[np.ndarray, np.ndarray]:
     """The events, and the last state."""
     found, state = [], np.zeros(detector.state_size)
+    chunk = max(chunk, len(frames) // _MOST_CALLS)  # the gap grows with the gestures' length
     for start in range(0, len(frames), chunk):
         events, state, *_ = detector.step(frames[start : start + chunk], state, _KEEN)
         found.append(events)

@@ -27,7 +27,7 @@ EXPERIMENTS = {
     "acoustic-t4": "Acoustic, T = 4", "wii-t2": "Wii Remote, T = 2", "wii-t4": "Wii Remote, T = 4",
     "hdm05-po-td": "HDM05, PO+TD", "hdm05-po-td-nt": "HDM05, PO+TD+NT",
     "hdm05-actors": "HDM05, new actor", "inertial-t1": "Inertial, T = 1",
-    "inertial-t2": "Inertial, T = 2", "shrec28-development": "Development",
+    "inertial-t2": "Inertial, T = 2", "shrec28-development": "SHREC'17, 28, development",
 }  # fmt: skip
 _OTHER_EXPERIMENTS = {
     "acoustic-t1": "Acoustic, T = 1", "acoustic-t4-timed": "Acoustic, T = 4, timed",
