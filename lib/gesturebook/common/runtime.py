@@ -39,6 +39,18 @@ def memory_of(device: torch.device) -> int:
     return psutil.virtual_memory().total
 
 
+@contextmanager
+def explaining_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not isinstance(error, torch.OutOfMemoryError) and "allocate memory" not in str(error):
+            raise
+        raise ValueError(
+            "a batch does not fit into memory; shorten the clips, or lower batch_size"
+        ) from error
+
+
 def send(tensor: Tensor, device: torch.device) -> Tensor:
     """On the device without waiting for it, so that the next batch is made while it works."""
     pinned = tensor.pin_memory() if device.type == "cuda" else tensor

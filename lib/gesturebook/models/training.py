@@ -12,7 +12,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler
 from torch.optim.swa_utils import AveragedModel
 
-from gesturebook.common.runtime import seeded
+from gesturebook.common.runtime import explaining_lack_of_memory, seeded
 from gesturebook.models import checkpoint
 
 
@@ -59,7 +59,7 @@ def train(
 
     for epoch in range(len(history), epochs):
         started = time.monotonic()
-        with seeded(seed, epoch + 1):
+        with seeded(seed, epoch + 1), explaining_lack_of_memory():
             loss = run_epoch(network, optimizer, losses(epoch), schedule)
         if not np.isfinite(loss):
             raise FloatingPointError(f"the loss became {loss} in epoch {epoch + 1}")

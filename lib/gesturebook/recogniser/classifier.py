@@ -33,6 +33,7 @@ from gesturebook.recogniser.streams.fitting import Material, fit_spotter
 from gesturebook.recogniser.streams.spotter import Spotter
 
 METHODS = ("auto", "kernel", "fast", "jackknife", "deepgru")
+_MOST_CLASSES = 4000  # the ridge regressions' memory grows with their square
 _LONGEST_FOR_DEEPGRU = 5000  # frames; it pads a whole batch to its longest clip
 
 
@@ -184,6 +185,8 @@ class GestureClassifier(Recogniser, ClassifierMixin, BaseEstimator):
         whole = [(m.frames, m.spans(own)) for m, own in zip(mended, spans, strict=True)]
         known = [(x[a:b], label) for x, own in whole for label, a, b in own if label is not None]
         clips, y = [x for x, _ in known], [label for _, label in known]
+        if len(set(y)) > _MOST_CLASSES:
+            raise ValueError(f"there are {len(set(y)):,} classes; the limit is {_MOST_CLASSES:,}")
         counts = [sum(span.label is not None for span in own) for _, own in whole]
         people = np.repeat(check_groups(groups, len(mended)), counts).tolist()
         whole += [(schema.mend(t).frames, []) for t in as_tables(idle)] if len(idle) else []

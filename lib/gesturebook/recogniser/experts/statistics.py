@@ -56,9 +56,10 @@ class SummaryStatistics(RidgeExpert):
         self.stretches = functional.normalize(torch.cat([torch.ones(1, frames), thirds]), 1)
         self.lags = torch.from_numpy(np.geomspace(1, frames / 3, _LAGS)).long().unique()
         moves = (x - x.mean(1, keepdim=True)).flatten(0, 1)
-        self.signals = torch.eye(width)
         if width > _CORRELATED:
             self.signals = torch.svd_lowrank(moves, _CORRELATED)[2].contiguous()
+        else:
+            self.signals = torch.eye(width)
         self.floors = 0.05 * self._amounts(x).mean(0) + 1e-3
 
     def _amounts(self, x: Tensor) -> Tensor:

@@ -23,6 +23,7 @@ from gesturebook.recogniser.recordings.table import Table
 
 VARIES, COORDINATE = "they vary within recordings", "they are coordinates"
 _MOST = 0.9  # of the recordings
+MAX_CHANNELS = 10_000  # training takes about 5 GiB there
 
 
 def judge(
@@ -64,6 +65,8 @@ def judge(
             evidence.check_orientation()
     if not kept:
         raise head.error("has no column of measurements")
+    if len(kept) > MAX_CHANNELS:
+        raise head.error(f"has {len(kept):,} channels, and the limit is {MAX_CHANNELS:,}")
 
     time = evidence.best_clock([i for i in timers if i not in kept])
     return Columns(
