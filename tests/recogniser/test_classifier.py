@@ -308,3 +308,11 @@ def test_an_export_that_disagrees_is_not_written(tmp_path, monkeypatch):
     with pytest.raises(GesturebookError, match="nothing was written"):
         onnx_export.export(classifier, tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_too_many_channels_or_classes_are_refused():
+    random = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="has 10,001 channels, and the limit is 10,000"):
+        GestureClassifier().fit(random.normal(size=(2, 30, 10_001)), ["a", "b"])
+    with pytest.raises(ValueError, match="4,001 classes; the limit is 4,000"):
+        GestureClassifier().fit(random.normal(size=(4001, 12, 2)), np.arange(4001))

@@ -43,7 +43,9 @@ def both_ways(function, inputs):
     return results
 
 
-@pytest.mark.parametrize("lengths", [[1], [7, 7, 7], [9, 1, 4, 4, 2], [300, 250, 30]])
+@pytest.mark.parametrize(
+    "lengths", [[1], [7, 7, 7], [9, 1, 4, 4, 2], [300, 250, 30], [2] * 67 + [1] * 3]
+)
 @pytest.mark.parametrize(
     ("dtype", "onednn", "tolerance"),
     [(torch.float64, False, 1e-11), (torch.float32, False, 2e-4), (torch.float32, True, 2e-4)],
@@ -141,3 +143,10 @@ def test_a_record_names_bfloat16_only_if_its_fold_used_it(with_bfloat16, monkeyp
     assert [products((256,)), products((16,))] == ["bfloat16", None]
     monkeypatch.setenv("GESTUREBOOK_BFLOAT16", "0")
     assert products((256,)) is None
+
+
+def test_batches_of_any_lengths_share_a_few_shapes(monkeypatch):
+    monkeypatch.setattr(products, "has_onednn", lambda: True)
+    rounded = {rows: products.round_rows(rows) for rows in range(3000, 4000)}
+    assert len(set(rounded.values())) < 10
+    assert all(rows <= more < 1.07 * rows for rows, more in rounded.items())

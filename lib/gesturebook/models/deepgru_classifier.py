@@ -284,6 +284,6 @@ class DeepGRUClassifier(ClassifierMixin, BaseEstimator):
     def _map(self, function: Callable[..., Tensor], clips: list[np.ndarray]) -> list[Tensor]:
         """Each clip's row of `function(x, lengths)`."""
         self._check_memory(clips, batch_size=1)
-        batches = self._test_batches(clips)
+        batches = self._test_batches(clips)[::-1]  # the longest first, so the others reuse memory
         rows = [row for chosen in batches for row in function(*self._batch(clips, chosen))]
         return [rows[i] for i in torch.cat(list(batches)).argsort().tolist()]

@@ -17,6 +17,7 @@ from gesturebook.common.runtime import using_threads
 from gesturebook.speed.switch import has_bfloat16, is_tuned
 
 _ROWS_IN_CACHE = 512
+_EXACT_ROWS = 64  # oneDNN's cache holds a kernel for every count up to here
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -36,11 +37,17 @@ def repeated_linear(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[
 
 
 def _laid_out(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tensor], Tensor]:
-    if rows > 1 and _suits_onednn(weight):
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
-        product = torch.ops.mkldnn._linear_pointwise.default
-        return lambda x: product(x, packed, bias, "none", [], "")
-    return lambda x: functional.linear(x, weight, bias)
+    if rows == 1 or not _suits_onednn(weight):
+        return lambda x: functional.linear(x, weight, bias)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
+    onednn = torch.ops.mkldnn._linear_pointwise.default
+
+    def product(x: Tensor) -> Tensor:
+        if len(x) > _EXACT_ROWS and (spare := round_rows(len(x)) - len(x)):
+            return product(functional.pad(x, (0, 0, 0, spare)))[:-spare]
+        return onednn(x, packed, bias, "none", [], "")
+
+    return product
 
 
 def round_rows(rows: int) -> int:
