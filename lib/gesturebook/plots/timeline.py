@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,17 @@ class Replay:
     spans: list[Span]
     events: list[list[Any]]  # label, start, end, confidence, frames seen
     source: str = ""
+
+    @cached_property
+    def mistakes(self) -> tuple[Any, Any]:
+        """The false events and the missed gestures."""
+        _, false, missed = match(self.events, self.spans)
+        return false, missed
+
+    @cached_property
+    def bones(self) -> np.ndarray | None:
+        """`lines`, placed in the replay's drawing."""
+        return None if self.lines is None else svg.fit(self.lines, (15, 35, 430, 250))
 
 
 def replays(run: list[Record], data: Dataset) -> list[Replay]:
@@ -62,7 +74,7 @@ def timelines(recordings: Sequence[Replay]) -> Figure:
         for shift, items in ((-0.18, recording.spans), (0.18, recording.events)):
             for label, start, end, *_ in items:
                 axes.barh(row + shift, end - start, 0.31, start, color=colours.get(label, "white"))
-        _, false, missed = match(recording.events, recording.spans)
+        false, missed = recording.mistakes
         for shift, items, marker in ((-0.18, missed, "o"), (0.18, false, "x")):
             middles = [(item[1] + item[2]) / 2 for item in items]
             axes.plot(middles, [row + shift] * len(items), marker, color="k", mfc="w", ms=5)
@@ -89,8 +101,8 @@ def replay_player(recordings: Sequence[Replay]) -> Player:
         parts = [
             svg.text(10, 20, f"{recording.id} (frame {frame + 1} of {recording.length})"),
             svg.NO_DATA
-            if recording.lines is None
-            else svg.lines(svg.fit(recording.lines, (15, 35, 430, 250))[frame], COLOURS[0], 3),
+            if recording.bones is None
+            else svg.lines(recording.bones[frame], COLOURS[0], 3),
             svg.text(470, 50, f"truth: {' and '.join(now) or 'no gesture'}"),
         ]
         for row, (label, start, end, confidence, _) in enumerate(reported[-6:]):
@@ -102,7 +114,7 @@ def replay_player(recordings: Sequence[Replay]) -> Player:
                 svg.bar((70 + scale * a, y, scale * (b - a), 18), colours.get(label, "#ddd"))
                 for label, a, b, *_ in items
             ]
-        _, false, missed = match(recording.events, recording.spans)
+        false, missed = recording.mistakes
         marks = [("○", 313, span) for span in missed if span.end <= frame + 1]
         marks += [("×", 335, event) for event in false if event in reported]
         parts += [
