@@ -23,7 +23,7 @@ from gesturebook.models.training import Monitor, falling_rate, refit_batch_norm,
 from gesturebook.speed.cuda_graphs import training_forward
 from gesturebook.speed.switch import mixed_precision
 
-_SCALER_CLIPS, _TEST_STEPS = 4096, 2**15
+_SCALER_CLIPS, _TEST_STEPS = 4096, 2**13
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
