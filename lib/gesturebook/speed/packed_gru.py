@@ -31,6 +31,7 @@ class _PackedGRU(torch.autograd.Function):
         """Products take `operands` of that type. All else keeps the type of `x`."""
         w_x, w_h, b_x, b_h = (weight.to(operands) for weight in weights)
         width, kind, rows = w_h.shape[1], x.dtype, len(x)
+        # Rows past the last step stay out of the time loop, and have no gradient.
         x = _padded([x.to(operands)], rows if sizes[0] == sizes[-1] else round_rows(rows))
         recur = repeated_linear(w_h, b_h, sizes[0])
         gates = linear(x, w_x, b_x).to(kind)  # each step overwrites its rows with the gates' values

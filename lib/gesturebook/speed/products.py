@@ -43,9 +43,10 @@ def _laid_out(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tenso
     onednn = torch.ops.mkldnn._linear_pointwise.default
 
     def product(x: Tensor) -> Tensor:
-        if len(x) > _EXACT_ROWS and (spare := round_rows(len(x)) - len(x)):
-            return product(functional.pad(x, (0, 0, 0, spare)))[:-spare]
-        return onednn(x, packed, bias, "none", [], "")
+        rows = len(x)
+        if rows <= _EXACT_ROWS or not (spare := round_rows(rows) - rows):
+            return onednn(x, packed, bias, "none", [], "")
+        return onednn(functional.pad(x, (0, 0, 0, spare)), packed, bias, "none", [], "")[:rows]
 
     return product
 
